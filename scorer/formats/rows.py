@@ -1,0 +1,108 @@
+"""JSON Lines, which holds the whole document model, and CSV, which lists the relations for a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from scorer.documents import Document, Entity, Relation
+from scorer.files import File, split_lines
+from scorer.problems import Reading
+
+CSV_COLUMNS = (
+    *("document", "test", "result", "test_start", "test_end", "result_start", "result_end"),
+    *("confidence", "relation", "test_label", "result_label"),
+)
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
+
+
+def annotations_as_json(document: Document) -> dict[str, Any]:
+    def with_confidence(item: Entity | Relation, **fields: object) -> dict[str, object]:
+        confidence = {} if item.confidence is None else {"confidence": round(float(item.confidence), 4)}
+        return {"label": item.label, **fields, **confidence}
+
+    return {
+        "id": document.id,
+        "entities": [with_confidence(e, spans=e.spans) for e in document.entities],
+        "relations": [with_confidence(r, source=r.source, target=r.target) for r in document.relations],
+    }
+
+
+def document_from_json(data: dict[str, Any]) -> Document:
+    entities = tuple(
+        Entity(e["label"], tuple((start, end) for start, end in e["spans"]), e.get("confidence"))
+        for e in data.get("entities", ())
+    )
+    relations = tuple(
+        Relation(r["label"], r["source"], r["target"], r.get("confidence")) for r in data.get("relations", ())
+    )
+    return Document(str(data["id"]), data.get("text", ""), entities=entities, relations=relations)
+
+
+def impossible_annotation(document: Document) -> str | None:
+    """The first annotation that cannot be one of this document, in words."""
+    for entity in document.entities:
+        if not isinstance(entity, Entity) or not isinstance(entity.label, str) or not entity.spans:
+            return f"{entity!r} is not an entity with a label and spans"
+        for span in entity.spans:
+            is_pair = isinstance(span, tuple) and [type(offset) for offset in span] == [int, int]
+            if not (is_pair and 0 <= span[0] <= span[1] <= len(document.text)):
+                return f"{span!r} is no span (start, end) of a text of {len(document.text)} characters"
+    positions = range(len(document.entities))
+    for relation in document.relations:
+        if not isinstance(relation, Relation) or not isinstance(relation.label, str):
+            return f"{relation!r} is not a relation with a label"
+        if not all(type(end) is int and end in positions for end in (relation.source, relation.target)):
+            return f"{relation!r} does not join two of the {len(positions)} entities"
+    return None
+
+
+def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
+    for document in documents:
+        yield json.dumps({"id": "", "text": document.text} | annotations_as_json(document), ensure_ascii=False) + "\n"
+
+
+def read_jsonl(file: File) -> Reading:
+    reading = Reading()
+    for number, line in enumerate(split_lines(file.decode().text), 1):
+        if not line.strip():
+            continue
+        try:
+            data = json.loads(line)
+            data["text"].encode()
+            document = document_from_json(data)
+            annotations_as_json(document)
+            fault = impossible_annotation(document)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            fault = f"cannot read this line ({type(error).__name__}: {error})"
+        if fault:
+            reading.log(file.name).refuse(number, f'{fault}. Expected {{"id": …, "text": …}} on each line.')
+        else:
+            reading.documents.append(document)
+    return reading
+
+
+def inert(cell: str) -> str:
+    """Keeps a spreadsheet from running a text as a formula."""
+    is_live = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+    return f"'{cell}" if is_live and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+
+
+def write_csv(documents: Iterable[Document]) -> Iterator[str]:
+    yield _csv([CSV_COLUMNS])
+    for document in documents:
+        rows = []
+        for label, result, test, confidence in sorted(document.links(), key=lambda k: (k[1].extent, k[2].extent)):
+            texts = document.id, document.text_of(test), document.text_of(result)
+            sureness = "" if confidence is None else f"{confidence:.4f}"
+            labels = label, test.label, result.label
+            rows.append((*map(inert, texts), *test.extent, *result.extent, sureness, *map(inert, labels)))
+        yield _csv(rows)
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue()

@@ -1,0 +1,49 @@
+"""The organisers' token files: `<id>.tsv`, with `sentence-token`, `start-end` and the text on each line."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from scorer.documents import Document, Span
+from scorer.files import File, Tree, split_lines
+from scorer.problems import Log, Reading, quoted
+
+_TOKEN = re.compile(r"\s*([0-9]+)-[0-9]+\s+([0-9]{1,12})-([0-9]{1,12})(?:\s+(.*))?")
+
+
+def read(tree: Tree, documents: Sequence[Document]) -> Reading:
+    """The documents with their sentences and tokens, for those that have a file."""
+    reading = Reading()
+    files = {path.stem: file for path, file in tree.items() if path.suffix.lower() == ".tsv"}
+    for document in documents:
+        if file := files.get(document.id):
+            document = replace(document, sentences=_sentences(file, document.text, reading.log(file.name)))
+        reading.documents.append(document)
+    return reading
+
+
+def _sentences(file: File, text: str, log: Log) -> tuple[tuple[Span, ...], ...]:
+    sentences: dict[str, list[Span]] = {}
+    for number, line in enumerate(split_lines(file.decode().text), 1):
+        if not (token := _TOKEN.fullmatch(line)):
+            if line.strip() and not line.startswith("#"):
+                log.refuse(number, f"cannot read {quoted(line)}. Expected 1-1<tab>0-8<tab>TOKEN.")
+            continue
+        start, end = int(token[2]), int(token[3])
+        covered = text[start:end]
+        if not start < end <= len(text) or (token[4] and covered.strip() != token[4].strip()):
+            cause = f"the text has {quoted(covered)} at {start}-{end}, not {quoted(token[4] or '')}."
+            log.refuse(number, f"{cause} Use the token files that came with this text.")
+            break
+        sentences.setdefault(token[1], []).append((start, end))
+    return tuple(sorted(tuple(sorted(tokens)) for tokens in sentences.values()))
+
+
+def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
+    """The name and the content of each file."""
+    for document in documents:
+        blocks = (
+            "".join(f"{i}-{j}\t{a}-{b}\t{document.text[a:b]}\n" for j, (a, b) in enumerate(sentence, 1)) + "\n"
+            for i, sentence in enumerate(document.sentences, 1)
+        )
+        yield f"{document.id}.tsv", "".join(blocks)
