@@ -1,6 +1,6 @@
 """Ordinary brat projects: a `.txt` and an `.ann` for each whole document."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from scorer.documents import Document, Entity, Relation
@@ -28,11 +28,8 @@ def read(tree: Tree, expected: Sequence[Document] | None = None) -> Reading:
     """Reads every pair of files. `expected` is the input that they answer, if they are a prediction."""
     reading = Reading()
     pairs = file_pairs(tree, reading)
-    # A zip of the folder gives the same ids as the folder.
-    shared = 0
-    while pairs and len({stem.parts[: shared + 1] for stem in pairs}) == 1 and shared + 1 < _depth(pairs):
-        shared += 1
     inputs = {document.id: document.text for document in expected or ()}
+    shared = _wrapping_folders(list(pairs), inputs)
     for stem, (text, annotations) in pairs.items():
         document = _read_pair("/".join(stem.parts[shared:]), text, annotations, reading)
         wanted = inputs.get(document.id, document.text)
@@ -46,8 +43,14 @@ def read(tree: Tree, expected: Sequence[Document] | None = None) -> Reading:
     return reading
 
 
-def _depth(stems: Iterable[PurePosixPath]) -> int:
-    return min(len(stem.parts) for stem in stems)
+def _wrapping_folders(stems: Sequence[PurePosixPath], known_ids: Container[str]) -> int:
+    """How many leading folders are no part of the ids, so that a zip of a folder reads as the folder does."""
+    depth = 0
+    while len({stem.parts[depth] if depth + 1 < len(stem.parts) else None for stem in stems}) == 1:
+        if depth + 1 == len(stems[0].parts) or any("/".join(s.parts[depth:]) in known_ids for s in stems):
+            break
+        depth += 1
+    return depth
 
 
 def _read_pair(id: str, text_file: File, annotations: File, reading: Reading) -> Document:

@@ -1,0 +1,45 @@
+"""The interface that every system implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from scorer import Document
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+class System(ABC):
+    """Subclass this with `fit` and `predict`. All else is optional."""
+
+    Options: ClassVar[type[Any]] = NoOptions
+    """A frozen dataclass, with a default for each field, that `--set key=value` fills."""
+
+    def __init__(self, options: Any = None, seed: int = 0, workspace: Path | None = None) -> None:
+        self.options = self.Options() if options is None else options
+        self.seed = seed
+        self.workspace = workspace
+        """A folder that survives an interrupted `fit` of this very job, for checkpoints."""
+        self.resumed_seconds = 0.0
+        """Training time of earlier attempts whose checkpoints `fit` took up."""
+
+    @abstractmethod
+    def fit(self, documents: Sequence[Document]) -> None:
+        """Learns from annotated documents."""
+
+    @abstractmethod
+    def predict(self, documents: Sequence[Document]) -> list[Document]:
+        """Returns each document with its predicted annotations, whatever other documents come with it."""
+
+    def save(self, folder: Path) -> None:
+        """Writes all that `predict` needs into an existing folder, as data: no pickle."""
+        raise NotImplementedError
+
+    def load(self, folder: Path) -> None:
+        """Takes the place of `fit`, from what `save` wrote."""
+        raise NotImplementedError

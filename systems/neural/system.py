@@ -1,0 +1,34 @@
+"""What the neural systems have in common: named networks that are trained, saved and loaded alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import ClassVar
+
+from systems.neural.network import Example, Network
+from systems.neural.training import train
+from systems.storage import load_json, save_json
+from systems.text.schema import Schema
+from systems.text.sentences import SentenceSystem
+
+
+class NeuralSystem(SentenceSystem):
+    networks: ClassVar[Mapping[str, type[Network]]]
+    """The class of each attribute that holds a network."""
+
+    def train(self, name: str, epochs: Sequence[Sequence[Example]], validation: Sequence[Example] = ()) -> None:
+        network = getattr(self, name)
+        self.resumed_seconds += train(
+            network, epochs, self.options, seed=self.seed, title=name, workspace=self.workspace, validation=validation
+        )
+        network.ready(self.options)
+
+    def save(self, folder: Path) -> None:
+        save_json(folder / "schema.json", **asdict(self.schema))
+        for name in self.networks:
+            getattr(self, name).save(folder / name)
+
+    def load(self, folder: Path) -> None:
+        self.schema = Schema.from_json(load_json(folder / "schema.json"))
+        for name, cls in self.networks.items():
+            setattr(self, name, cls.load(folder / name, self.options))

@@ -1,0 +1,78 @@
+"""BIO tagging on an encoder, with decoding held to valid tag sequences."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from systems.neural.encoder import Encoder
+from systems.neural.network import Network
+from systems.neural.pieces import Pieces
+from systems.text import tags as bio
+from systems.text.sentences import Mention
+
+_PADDING = -100
+
+
+class Tagged(NamedTuple):
+    pieces: Pieces
+    mentions: Sequence[Mention] = ()
+
+
+def viterbi(log_probabilities: NDArray[np.float32], tags: Sequence[str]) -> list[int]:
+    """The likeliest sequence in which every `I-` tag continues a mention."""
+    path: list[int] = log_probabilities.argmax(axis=1).tolist()
+    if all(map(bio.may_follow, [bio.OUTSIDE] + [tags[i] for i in path], (tags[i] for i in path))):
+        return path
+    penalty = np.array([[0 if bio.may_follow(before, tag) else -np.inf for tag in tags] for before in tags])
+    scores = penalty[tags.index(bio.OUTSIDE)] + log_probabilities[0]
+    origins = []
+    for row in log_probabilities[1:]:
+        options = scores[:, None] + penalty
+        origins.append(options.argmax(axis=0))
+        scores = options.max(axis=0) + row
+    path = [int(scores.argmax())]
+    for origin in reversed(origins):
+        path.append(int(origin[path[-1]]))
+    return path[::-1]
+
+
+class TagHead(nn.Module):
+    def __init__(self, width: int, tags: Sequence[str]) -> None:
+        super().__init__()
+        self.tags = tags
+        self.layers = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, len(tags)))
+
+    def loss(self, words: Tensor, gold: Iterable[Tagged]) -> Tensor:
+        encoded = (bio.encode(mentions, len(pieces.words), self.tags) for pieces, mentions in gold)
+        rows = [torch.tensor([self.tags.index(tag) for tag in tags]) for tags in encoded]
+        wanted = pad_sequence(rows, batch_first=True, padding_value=_PADDING).to(words.device)
+        return nn.functional.cross_entropy(self.layers(words).flatten(0, 1), wanted.flatten(), reduction="sum")
+
+    def mentions(self, words: Tensor, batch: Iterable[Pieces]) -> list[list[Mention]]:
+        found = []
+        for pieces, padded in zip(batch, self.layers(words).log_softmax(-1).cpu().numpy(), strict=True):
+            scores = padded[: len(pieces.words)]
+            path = viterbi(scores, self.tags)
+            found.append(bio.decode([self.tags[i] for i in path], np.exp(scores[range(len(path)), path]).tolist()))
+        return found
+
+
+class Tagger(Network):
+    def __init__(self, encoder: Encoder, tags: Sequence[str]) -> None:
+        super().__init__(encoder, tags=tags)
+        self.head = TagHead(encoder.width, tags)
+
+    def loss(self, batch: Sequence[Tagged]) -> Tensor:
+        return self.head.loss(self.encoder.words([example.pieces for example in batch]), batch)
+
+    def tag(self, sequences: Sequence[Pieces]) -> list[list[Mention]]:
+        def step(batch: list[Tagged]) -> list[list[Mention]]:
+            pieces = [example.pieces for example in batch]
+            return self.head.mentions(self.encoder.words(pieces), pieces)
+
+        return self.over([Tagged(pieces) for pieces in sequences], step)

@@ -1,0 +1,166 @@
+"""Systems by name. What each can do is known without importing it."""
+
+import hashlib
+import importlib
+import importlib.util
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scorer.problems import InputError, unknown
+from systems import options
+from systems.base import System
+
+ENTRY_POINTS = "relboard.systems"
+_NEURAL_PACKAGES = ("torch", "transformers", "nlpaug", "safetensors")
+_LINK_TASKS = ("testlink-es", "testlink-eu", "clinkart-it", "e3c-en")
+
+
+class BrokenPlugin(InputError):
+    """A plug-in that exists but crashes on import."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    target: str
+    """`module:Class` or `path/to/file.py:Class`."""
+    summary: str = ""
+    entities: bool = True
+    """It finds entities of any label, and not just the two ends of a link."""
+    relations: bool = True
+    typed_relations: bool = True
+    takes_targets: bool = False
+    needs_download: bool = False
+    repeatable: bool = True
+    """The same seed gives the same predictions on any machine."""
+    train_on: tuple[str, ...] = ("train",)
+    """Splits that a task lacks are passed over, and other tasks count only for a task among them."""
+    options_target: str | None = None
+    """Where the options live, if the system's own module is slow to import."""
+    preset: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.name in BUILTIN
+
+    def load(self) -> type[System]:
+        self.require_extra()
+        cls = _import(self.target)
+        if not (isinstance(cls, type) and issubclass(cls, System)):
+            raise InputError(f"{self.target} is not a system. Make it a subclass of systems.System.")
+        return cls
+
+    def require_extra(self) -> None:
+        missing = [name for name in _NEURAL_PACKAGES if not importlib.util.find_spec(name)]
+        if self.is_builtin and self.needs_download and missing:
+            raise InputError(
+                f"{self.name} needs the neural extra ({', '.join(missing)} not found). "
+                "In relboard's folder, run: pip install '.[neural]' (the package is relboard[neural])"
+            )
+
+    def options_class(self) -> type[Any]:
+        cls: type[Any] = _import(self.options_target) if self.options_target else self.load().Options
+        return cls
+
+    def options(self, settings: Mapping[str, object]) -> Any:
+        return options.fill(self.options_class(), {**self.preset, **settings}, self.name)
+
+    def create(self, settings: Mapping[str, object], seed: int = 0, workspace: Path | None = None) -> System:
+        return self.load()(self.options(settings), seed, workspace)
+
+
+def _neural(name: str, cls: str, summary: str, **more: Any) -> Entry:
+    where = f"systems.neural.options:{cls}Options"
+    target = f"systems.{cls.lower()}:{cls}"
+    return Entry(name, target, summary, needs_download=True, repeatable=False, options_target=where, **more)
+
+
+_JOINT_DATA = ("silver", "train", "dev", *_LINK_TASKS)
+BUILTIN = {
+    entry.name: entry
+    for entry in (
+        Entry("dictionary", "systems.dictionary:Dictionary", "The organisers' look-up baselines"),
+        Entry("word2vec", "systems.word2vec:Word2Vec", "ExSim: the nearest training entity", typed_relations=False),
+        Entry("crf", "systems.crf:Crf", "A CRF tagger and a linear pair classifier"),
+        _neural("mbert", "Mbert", "The organisers' tagger and pair classifier"),
+        _neural(
+            "marker",
+            "Marker",
+            "Simple Ideas: tag the targets, mark one, tag its sources",
+            entities=False,
+            typed_relations=False,
+            takes_targets=True,
+        ),
+        _neural("joint", "Joint", "One encoder pass for entities and relations", train_on=_JOINT_DATA),
+        _neural(
+            "joint-small",
+            "Joint",
+            "joint on a small encoder, for quick experiments",
+            train_on=_JOINT_DATA,
+            preset={"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "learning_rate": 2e-4},
+        ),
+    )
+}
+
+
+def installed() -> dict[str, str]:
+    """The targets that other packages offer, by name."""
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=ENTRY_POINTS) if point.name not in BUILTIN}
+
+
+def find(name: str) -> Entry:
+    if name in BUILTIN:
+        return BUILTIN[name]
+    if file_of(name):
+        target = name
+    elif name.endswith(".py"):
+        raise InputError(f"{name}: name the class too, as in {name}:MySystem.")
+    elif not (target := installed().get(name, "")):
+        raise InputError(unknown("system", name, [*BUILTIN, *installed()]) + " Or give path/to/file.py:Class.")
+    # A plug-in describes itself in class attributes, so asking for one by name does import it.
+    entry = Entry(name, target)
+    cls = entry.load()
+    described = (f.name for f in fields(Entry) if f.name not in ("name", "target", "options_target", "preset"))
+    declared = {key: value for key in described if isinstance(value := getattr(cls, key, None), bool | str | tuple)}
+    return replace(entry, **declared)  # type: ignore[arg-type]
+
+
+def file_of(target: str) -> Path | None:
+    module = target.rpartition(":")[0]
+    return Path(module) if module.endswith(".py") else None
+
+
+def _import(target: str) -> Any:
+    module_name, _, attribute = target.rpartition(":")
+    if not (path := file_of(target)):
+        module = importlib.import_module(module_name)
+    elif path.is_file():
+        module = _import_file(path.resolve(), path.read_bytes())
+    else:
+        raise InputError(f"{path}: there is no such file.")
+    if not hasattr(module, attribute):
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        raise InputError(f"{module_name}: {unknown('class', attribute, classes)}")
+    return getattr(module, attribute)
+
+
+@cache
+def _import_file(path: Path, source: bytes) -> Any:
+    name = f"relboard_plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    module = sys.modules[name] = type(sys)(name)
+    module.__file__ = str(path)
+    # Last in line, so that the file finds its neighbours but a scorer.py among them hides nothing of ours.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        # Compiled afresh: a bytecode cache misses an edit made within the same second.
+        exec(compile(source, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise BrokenPlugin(f"{path}: importing it failed. {type(error).__name__}: {error}") from error
+    return module

@@ -1,0 +1,65 @@
+"""Tokens and sentences for texts that come without them, cut the way TESTLINK's organisers cut theirs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from scorer import Document, Span
+
+_LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\xad])*"
+# Letters stay together across - . and ', and digits across . , and ': "anti-HBc", "U.I.V", "3,2mg", "45%".
+_TOKEN = re.compile(rf"(?:{_LETTERS}(?:[-–_.']{_LETTERS})*|\d+(?:[.,']\d+)*)+(?:(?<=\d)%)?|\S")
+_CLOSERS = frozenset(")]\"'”»’")
+_CHUNK = 100_000
+
+
+@cache
+def _spacy_tokeniser() -> Any:
+    from spacy.tokenizer import Tokenizer
+    from spacy.vocab import Vocab
+
+    # spaCy cuts at white space and then around each infix. Its language rules keep "ng/ml" whole and
+    # the organisers do not, so every token of ours is declared an infix.
+    return Tokenizer(Vocab(), infix_finditer=_TOKEN.finditer)
+
+
+def tokenised(document: Document) -> Document:
+    """The document with sentences and tokens: its own if it has any."""
+    if document.sentences:
+        return document
+    tokens = list(_tokens(document.text))
+    sentences = [tuple(tokens)] if document.is_sentence else _sentences(document.text, tokens)
+    return replace(document, sentences=tuple(filter(None, sentences)))
+
+
+def _tokens(text: str) -> Iterator[Span]:
+    tokeniser = _spacy_tokeniser()
+    for chunk in re.finditer(rf"(?s).{{1,{_CHUNK}}}\S*", text):
+        # The zone frees the words again, so memory does not grow with the corpus.
+        with tokeniser.vocab.memory_zone():
+            pieces = [(chunk.start() + t.idx, len(t)) for t in tokeniser(chunk[0])]
+        # spaCy leaves an infix that opens a chunk joined to what follows it.
+        for start, length in pieces:
+            if text[start : start + length].isalpha():
+                yield start, start + length
+            else:
+                yield from (match.span() for match in _TOKEN.finditer(text, start, start + length))
+
+
+def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
+    first = 0
+    after_stop = False
+    for position, (start, end) in enumerate(tokens[:-1]):
+        word, next_start = text[start:end], tokens[position + 1][0]
+        after_stop = word in ".!?…" or (after_stop and word in _CLOSERS)
+        gap, following = text[end:next_start], text[next_start]
+        opens = following.isupper() or following in "¿¡-*•(\"«“"
+        line_breaks = gap.count("\n") or gap.count("\r")
+        # A lower-case word after a full stop means an abbreviation or a Basque ordinal ("3. egunean").
+        # After a lone line break it means a wrapped line.
+        if (after_stop and gap and (opens or len(gap) > 1)) or line_breaks > 1 or (line_breaks and opens):
+            yield tuple(tokens[first : position + 1])
+            first = position + 1
+    yield tuple(tokens[first:])
