@@ -1,0 +1,1 @@
+"""Running systems: from names and settings to jobs, and from their output to records."""

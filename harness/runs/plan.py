@@ -1,0 +1,133 @@
+"""One run: the jobs that it needs, and the record that their output makes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from harness.hashes import digest
+from harness.records import Record, Result
+from harness.runs.jobs import Job, Output, SystemFailure
+from harness.runs.recipe import Member, Recipe
+from harness.tasks.corpus import Corpus, Fold
+from harness.tasks.task import Scenario
+from harness.tasks.training import TrainingData
+from scorer import Document, InputError
+from scorer.documents import Given
+from scorer.files import File, natural_order
+from systems.text.schema import Schema
+from systems.voting import vote
+
+
+@dataclass(frozen=True)
+class Run:
+    data: TrainingData
+    recipe: Recipe
+    split: str
+    seed: int = 0
+    train_on: Sequence[str] | None = None
+    """None leaves each member to its default."""
+    given: Given = ""
+    everything: bool = False
+    """Predict the unscored sentences too, as a submission must."""
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.data.corpus
+
+    def sources(self, member: Member) -> tuple[str, ...]:
+        if self.train_on is None:
+            return self.data.default(member.entry.train_on, self.split)
+        return self.data.checked(self.train_on)
+
+    @cached_property
+    def name(self) -> str:
+        changes = [f"{key}={str(v).lower() if isinstance(v, bool | None) else v}" for key, v in self.recipe.changes().items()]
+        members = self.recipe.members
+        if any(self.sources(member) != self.data.default(member.entry.train_on, self.split) for member in members):
+            changes.append(f"on {'+'.join(self.sources(members[0]))}")
+        if self.given:
+            changes.append(f"gold {self.given}")
+        return f"{self.recipe.system} ({', '.join(changes)})" if changes else self.recipe.system
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        """Those that the system can do."""
+        if self.given and not self.recipe.all_can("takes_targets"):
+            raise InputError(f"{self.recipe.system} cannot start from gold targets. Drop --gold-targets.")
+        schema = Schema.of(self.corpus.pool)
+        needs = {
+            "A": [] if schema.only_linked or self.corpus.metric.name == "testlink" else ["entities"],
+            "B": ["relations" if schema.link else "typed_relations"] if schema.relation_labels else [],
+        }
+        return [
+            scenario
+            for scenario in self.corpus.scenarios(self.split)
+            if all(self.recipe.all_can(need) for subtask in scenario.subtasks for need in needs[subtask])
+        ]
+
+    def _gold(self, scenario: Scenario, fold: Fold | None) -> list[Document]:
+        documents = self.corpus.fold(fold) if fold else self.corpus.documents(self.split, scenario)
+        scored = list(filter(self.corpus.metric.is_scored, documents))
+        return documents if self.everything or not scored else scored
+
+    @cached_property
+    def jobs(self) -> list[list[Job]]:
+        """For each member, one for each fold."""
+        if self.split == "train":
+            raise InputError("a system is not run on its own training data. Use --split dev, holdout or test.")
+        folds: Sequence[Fold | None] = self.corpus.folds_of(self.split) or [None]
+        inputs = {
+            fold: [[d.without_gold(self.given or s.given) for d in self._gold(s, fold)] for s in self.scenarios]
+            for fold in folds
+        }
+        return [
+            [Job(m, self.seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold]) for fold in folds]
+            for m in (self.recipe.members if self.scenarios else ())
+        ]
+
+    def predictions(self, outputs: Mapping[str, Output], part: int) -> list[Document]:
+        """For the scenario at this position of `scenarios`."""
+        answers = [[d for job in jobs for d in outputs[job.key].documents(job, part)] for jobs in self.jobs]
+        documents = vote(answers, self.recipe.vote) if self.recipe.vote else answers[0]
+        return sorted(documents, key=lambda d: natural_order(d.id)) if len(self.jobs[0]) > 1 else documents
+
+    def record(self, outputs: Mapping[str, Output]) -> Record:
+        jobs = [job for own in self.jobs for job in own]
+        done = [outputs[job.key] for job in jobs]
+        results = []
+        for part, scenario in enumerate(self.scenarios):
+            gold = self.corpus.documents(self.split, scenario)
+            predicted = _as_submitted(self.corpus, self.predictions(outputs, part))
+            seconds = round(sum(output.predict_seconds[part] for output in done), 3)
+            results.append(Result.of(self.corpus.metric, scenario, gold, predicted, predict_seconds=seconds))
+        values = {key: sorted({job.hashes[key] for job in jobs if key in job.hashes}) for j in jobs for key in j.hashes}
+        return Record.of(
+            self.corpus,
+            self.split,
+            self.name,
+            results,
+            system=self.recipe.system,
+            options=self.recipe.options(),
+            seed=self.seed,
+            train_on=list(dict.fromkeys(name for member in self.recipe.members for name in self.sources(member))),
+            given=self.given,
+            repeatable=self.recipe.all_can("repeatable"),
+            train_seconds=round(sum(output.train_seconds for output in done) / len(self.jobs[0]), 3) if done else None,
+            hashes={key: found[0] if len(found) == 1 else digest(found) for key, found in values.items()},
+            environment={key: value for output in done for key, value in output.environment.items()},
+        )
+
+
+def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Document]:
+    """Written in the submission format and read back, so that a score describes the file that one would send."""
+    format = corpus.output_format
+    assert format.write and format.read
+    pieces: dict[str, list[str]] = {}
+    for name, piece in format.write(predicted, "predictions"):
+        pieces.setdefault(name, []).append(piece)
+    tree = {PurePosixPath(name): File.holding(name, "".join(texts)) for name, texts in pieces.items()}
+    reading = format.read(tree, [replace(d, entities=(), relations=()) for d in predicted], False)
+    if faults := [problem for problem in reading.problems if problem.is_fault]:
+        raise SystemFailure(f"its predictions make an invalid file: {faults[0]}")
+    return reading.documents

@@ -1,0 +1,1 @@
+"""Tasks: their files, their corpora and their splits."""
