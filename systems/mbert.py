@@ -14,8 +14,8 @@ from systems.neural.options import MbertOptions
 from systems.neural.pieces import Pieces
 from systems.neural.system import NeuralSystem
 from systems.neural.tagger import Tagged, Tagger
-from systems.text.linking import pair_classes, typed_arcs
-from systems.text.sentences import Mention, Sentence, candidate_pairs, untagged
+from systems.text.linking import Candidates
+from systems.text.sentences import Mention, Sentence, untagged
 from systems.text.tags import tag_set
 
 
@@ -57,20 +57,19 @@ class Mbert(NeuralSystem):
         self.train("tagger", [tagged] * self.options.epochs)
 
         self.classifier = PairClassifier.fresh(self.options, self.seed, classes=len(self.schema.relation_labels) + 1)
-        pairs = [pair for s, pieces in zip(sentences, encoded, strict=True) for pair in self._pairs(s, pieces).values()]
+        pairs = self._pairs([Candidates.of(sentence, self.schema) for sentence in sentences], encoded)
         related, unrelated = [p for p in pairs if p.relation], [p for p in pairs if not p.relation]
         ratio = self.options.negative_ratio
         drawn = len(unrelated) if ratio is None else min(round(ratio * len(related)), len(unrelated))
         rng = random.Random(self.seed)
         self.train("classifier", [related + rng.sample(unrelated, drawn) for _ in range(self.options.epochs)])
 
-    def _pairs(self, sentence: Sentence, pieces: Pieces) -> dict[tuple[int, int], Pair]:
-        pairs = list(candidate_pairs(sentence.mentions, self.schema))
-        classes = pair_classes(sentence, pairs, self.schema.relation_labels)
-        return {
-            (source, target): self._wrap(pieces, sentence.mentions[source], sentence.mentions[target], relation)
-            for (source, target), relation in zip(pairs, classes, strict=True)
-        }
+    def _pairs(self, asked: Sequence[Candidates], encoded: Sequence[Pieces]) -> list[Pair]:
+        return [
+            self._wrap(pieces, source, target, relation)
+            for candidates, pieces in zip(asked, encoded, strict=True)
+            for (source, target), relation in zip(candidates.pairs, candidates.classes, strict=True)
+        ]
 
     def _wrap(self, pieces: Pieces, source: Mention, target: Mention, relation: int) -> Pair:
         # More context than a window holds would never reach the markers.
@@ -85,9 +84,8 @@ class Mbert(NeuralSystem):
         unknown = untagged(sentences)
         for sentence, found in zip(unknown, self.tagger.tag(self.tagger.encoder.split(unknown)), strict=True):
             sentence.mentions = found
-        asked = [self._pairs(s, p) for s, p in zip(sentences, self.tagger.encoder.split(sentences), strict=True)]
-        examples = [pair for pairs in asked for pair in pairs.values()]
+        asked = [Candidates.of(sentence, self.schema) for sentence in sentences]
+        examples = self._pairs(asked, self.tagger.encoder.split(sentences))
         odds = iter(self.classifier.over(examples, lambda batch: self.classifier(batch).softmax(-1).tolist()))
-        for sentence, pairs in zip(sentences, asked, strict=True):
-            scored = zip(pairs, islice(odds, len(pairs)), strict=True)
-            sentence.arcs = typed_arcs(scored, self.schema.relation_labels, self.options.threshold)
+        for sentence, candidates in zip(sentences, asked, strict=True):
+            candidates.link(sentence, islice(odds, len(candidates.pairs)), self.options.threshold)

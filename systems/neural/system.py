@@ -1,14 +1,11 @@
 """What the neural systems have in common: named networks that are trained, saved and loaded alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import ClassVar
 
 from systems.neural.network import Example, Network
 from systems.neural.training import train
-from systems.storage import load_json, save_json
-from systems.text.schema import Schema
 from systems.text.sentences import SentenceSystem
 
 
@@ -24,11 +21,11 @@ class NeuralSystem(SentenceSystem):
         network.ready(self.options)
 
     def save(self, folder: Path) -> None:
-        save_json(folder / "schema.json", **asdict(self.schema))
+        super().save(folder)
         for name in self.networks:
             getattr(self, name).save(folder / name)
 
     def load(self, folder: Path) -> None:
-        self.schema = Schema.from_json(load_json(folder / "schema.json"))
+        super().load(folder)
         for name, cls in self.networks.items():
             setattr(self, name, cls.load(folder / name, self.options))

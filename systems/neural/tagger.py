@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -23,24 +21,6 @@ class Tagged(NamedTuple):
     mentions: Sequence[Mention] = ()
 
 
-def viterbi(log_probabilities: NDArray[np.float32], tags: Sequence[str]) -> list[int]:
-    """The likeliest sequence in which every `I-` tag continues a mention."""
-    path: list[int] = log_probabilities.argmax(axis=1).tolist()
-    if all(map(bio.may_follow, [bio.OUTSIDE] + [tags[i] for i in path], (tags[i] for i in path))):
-        return path
-    penalty = np.array([[0 if bio.may_follow(before, tag) else -np.inf for tag in tags] for before in tags])
-    scores = penalty[tags.index(bio.OUTSIDE)] + log_probabilities[0]
-    origins = []
-    for row in log_probabilities[1:]:
-        options = scores[:, None] + penalty
-        origins.append(options.argmax(axis=0))
-        scores = options.max(axis=0) + row
-    path = [int(scores.argmax())]
-    for origin in reversed(origins):
-        path.append(int(origin[path[-1]]))
-    return path[::-1]
-
-
 class TagHead(nn.Module):
     def __init__(self, width: int, tags: Sequence[str]) -> None:
         super().__init__()
@@ -54,12 +34,8 @@ class TagHead(nn.Module):
         return nn.functional.cross_entropy(self.layers(words).flatten(0, 1), wanted.flatten(), reduction="sum")
 
     def mentions(self, words: Tensor, batch: Iterable[Pieces]) -> list[list[Mention]]:
-        found = []
-        for pieces, padded in zip(batch, self.layers(words).log_softmax(-1).cpu().numpy(), strict=True):
-            scores = padded[: len(pieces.words)]
-            path = viterbi(scores, self.tags)
-            found.append(bio.decode([self.tags[i] for i in path], np.exp(scores[range(len(path)), path]).tolist()))
-        return found
+        scores = self.layers(words).log_softmax(-1).cpu().numpy()
+        return [bio.likeliest(row[: len(pieces.words)], self.tags) for pieces, row in zip(batch, scores, strict=True)]
 
 
 class Tagger(Network):

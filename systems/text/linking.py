@@ -1,56 +1,96 @@
-"""From the probabilities of candidate pairs to the arcs of a sentence."""
+"""The pairs that a classifier is asked about, and the arcs that its answers make."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
-from systems.text.schema import LinkLabels
+from systems.text.schema import LinkLabels, Schema
 from systems.text.sentences import Arc, Mention, Sentence
 
-POINTER_REACH = 60
-"""How many words from a result its test may stand."""
+_Scored = Iterable[tuple[tuple[int, int], Sequence[float]]]
 
 
-def pointer_candidates(sentence: Sentence, source: Mention, reach: int = POINTER_REACH) -> list[int]:
-    words = range(max(source.first - reach, 0), min(source.last + reach + 1, len(sentence.spans)))
-    return [word for word in words if not source.first <= word <= source.last]
+def suits_pointing(schema: Schema, sentences: Iterable[Sentence]) -> bool:
+    """Whether a model may tag the sources alone, and let each point at single words as its targets."""
+    long = [len(sentence.mentions[arc.target].words) > 1 for sentence in sentences for arc in sentence.arcs]
+    return schema.only_linked and sum(long) <= 0.1 * len(long)
 
 
-def pointed_at(sentence: Sentence) -> dict[int, set[int]]:
-    """For each source mention, the words of its targets. A longer target is stood for by its first word."""
-    words: dict[int, set[int]] = {}
-    for arc in sentence.arcs:
-        words.setdefault(arc.source, set()).add(sentence.mentions[arc.target].first)
-    return words
+def tagged(sentence: Sentence, schema: Schema, pointing: bool) -> dict[int, Mention]:
+    """The mentions that are a tagger's to find, by position."""
+    only = schema.link.source if pointing and schema.link else None
+    return {n: mention for n, mention in enumerate(sentence.mentions) if only in (None, mention.label)}
 
 
-def point(
-    sentence: Sentence,
-    source: int,
-    scored: Sequence[tuple[int, float]],
-    labels: LinkLabels,
-    thresholds: tuple[float, float],
-) -> None:
-    """Links a source to its likeliest word, above the first threshold, and to any others above the second."""
-    best = max((probability for _, probability in scored), default=0.0)
-    for word, probability in scored:
-        if probability >= thresholds[probability < best]:
-            sentence.mentions.append(Mention(labels.target, (word,), probability))
-            confidence = probability * (sentence.mentions[source].confidence or 1.0)
-            sentence.arcs.append(Arc(labels.relation, source, len(sentence.mentions) - 1, confidence))
+def mention_pairs(mentions: Sequence[Mention], schema: Schema, reach: int = 30) -> Iterator[tuple[int, int]]:
+    """Ordered pairs that might be related. `reach`, in mentions, keeps a huge sentence from taking squared time."""
+    order = sorted(range(len(mentions)), key=lambda i: mentions[i].words)
+    for rank, source in enumerate(order):
+        for target in order[max(rank - reach, 0) : rank + reach + 1]:
+            if source != target and schema.may_relate(mentions[source].label, mentions[target].label):
+                yield source, target
 
 
-def typed_arcs(
-    scored: Iterable[tuple[tuple[int, int], Sequence[float]]], labels: Sequence[str], threshold: float
-) -> list[Arc]:
-    """Each pair's likeliest relation, in its stronger direction only. Probability 0 is that of no relation."""
+@dataclass(frozen=True)
+class Candidates:
+    schema: Schema
+    pointing: bool
+    tagged: list[Mention]
+    keys: list[tuple[int, int]]
+    """The positions of two mentions or, when pointing, of a mention and a word."""
+    pairs: list[tuple[Mention, Mention]]
+    classes: list[int]
+    """By the sentence's own arcs: 0 for no relation, or else one more than its label's position."""
+
+    @classmethod
+    def of(cls, sentence: Sentence, schema: Schema, pointing: bool = False, reach: int = 60) -> "Candidates":
+        """`reach` is how many words from a source it may point."""
+        mentions, own = sentence.mentions, tagged(sentence, schema, pointing)
+        if pointing and schema.link:
+            keys = [
+                (n, word)
+                for n, source in own.items()
+                for word in range(max(source.first - reach, 0), min(source.last + reach + 1, len(sentence.spans)))
+                if not source.first <= word <= source.last
+            ]
+            pairs = [(mentions[n], Mention(schema.link.target, (word,))) for n, word in keys]
+            # A longer target is stood for by its first word.
+            gold = {(arc.source, mentions[arc.target].first): 1 for arc in sentence.arcs}
+        else:
+            keys = list(mention_pairs(mentions, schema))
+            pairs = [(mentions[source], mentions[target]) for source, target in keys]
+            gold = {(arc.source, arc.target): schema.relation_labels.index(arc.label) + 1 for arc in sentence.arcs}
+        return cls(schema, pointing, list(own.values()), keys, pairs, [gold.get(key, 0) for key in keys])
+
+    def link(self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float, for_best: float = 1.0) -> None:
+        """Adds the arcs, from each pair's probability of each class. A source's likeliest word needs only `for_best`."""
+        scored = zip(self.keys, odds, strict=True)
+        if self.pointing and self.schema.link:
+            _point(sentence, scored, self.schema.link, threshold, min(for_best, threshold))
+        else:
+            sentence.arcs = _strongest(scored, self.schema.relation_labels, threshold)
+
+
+def _point(sentence: Sentence, scored: _Scored, labels: LinkLabels, threshold: float, for_best: float) -> None:
+    mentions = sentence.mentions
+    targets = {mention.first: n for n, mention in enumerate(mentions) if mention.label == labels.target}
+    is_given = sentence.document.given == "entities"
+    for source, group in groupby(scored, key=lambda item: item[0][0]):
+        words = {word: odds[-1] for (_, word), odds in group if word in targets or not is_given}
+        best = max(words.values(), default=0.0)
+        for word, probability in words.items():
+            if probability >= (threshold if probability < best else for_best):
+                if targets.setdefault(word, len(mentions)) == len(mentions):
+                    mentions.append(Mention(labels.target, (word,), probability))
+                confidence = probability * (mentions[source].confidence or 1.0)
+                sentence.arcs.append(Arc(labels.relation, source, targets[word], confidence))
+
+
+def _strongest(scored: _Scored, labels: Sequence[str], threshold: float) -> list[Arc]:
+    """Each pair's likeliest relation, in its stronger direction only."""
     best: dict[frozenset[int], tuple[float, Arc]] = {}
     for pair, (_, *probabilities) in scored:
         probability = max(probabilities)
         if probability >= threshold and probability > best.get(frozenset(pair), (0.0,))[0]:
             best[frozenset(pair)] = probability, Arc(labels[probabilities.index(probability)], *pair, probability)
     return [arc for _, arc in best.values()]
-
-
-def pair_classes(sentence: Sentence, pairs: Iterable[tuple[int, int]], labels: Sequence[str]) -> list[int]:
-    """The class of each pair for `typed_arcs`: 0 for none, else one more than its label's position."""
-    gold = {(arc.source, arc.target): labels.index(arc.label) + 1 for arc in sentence.arcs}
-    return [gold.get(pair, 0) for pair in pairs]

@@ -41,8 +41,3 @@ class Schema:
 
     def may_relate(self, source: str, target: str) -> bool:
         return (source, target) == self.link[1:] if self.link else bool(self.relation_labels)
-
-    def pointing(self, documents: Sequence[Document]) -> bool:
-        """Whether a model may tag the sources alone and let each point at single words as its targets."""
-        targets = [d.text_of(link.target) for d in documents for link in d.links()]
-        return self.only_linked and sum(" " in target for target in targets) <= 0.1 * len(targets)

@@ -5,12 +5,14 @@ from abc import abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from scorer import Document, Entity, InputError, Link, Span
 from systems.base import System
+from systems.storage import load_json, save_json
 from systems.text.schema import Schema
 from systems.text.tokeniser import tokenised
 
@@ -58,6 +60,11 @@ class Sentence:
     def words(self) -> list[str]:
         return [self.text[start:end] for start, end in self.spans]
 
+    def words_within(self, span: Span) -> range:
+        """The words that a span of `text` touches."""
+        first = bisect_right(self.spans, span[0], key=lambda word: word[1])
+        return range(first, bisect_left(self.spans, span[1], key=lambda word: word[0]))
+
     def entity(self, position: int) -> Entity:
         if position < len(self.entities):
             return self.entities[position]
@@ -96,20 +103,8 @@ def sentences_of(document: Document, skipped: Counter[str] | None = None) -> lis
 
 
 def _words_under(entity: Entity, sentence: Sentence) -> tuple[int, ...]:
-    words: set[int] = set()
-    for start, end in entity.shifted(-sentence.offset).spans:
-        first = bisect_right(sentence.spans, start, key=lambda span: span[1])
-        words.update(range(first, bisect_left(sentence.spans, end, key=lambda span: span[0])))
-    return tuple(sorted(words))
-
-
-def candidate_pairs(mentions: Sequence[Mention], schema: Schema, reach: int = 30) -> Iterator[tuple[int, int]]:
-    """Ordered pairs that might be related. `reach`, in mentions, keeps huge sentences from taking squared time."""
-    order = sorted(range(len(mentions)), key=lambda i: mentions[i].words)
-    for rank, source in enumerate(order):
-        for target in order[max(rank - reach, 0) : rank + reach + 1]:
-            if source != target and schema.may_relate(mentions[source].label, mentions[target].label):
-                yield source, target
+    spans = entity.shifted(-sentence.offset).spans
+    return tuple(sorted({word for span in spans for word in sentence.words_within(span)}))
 
 
 class SentenceSystem(System):
@@ -124,6 +119,21 @@ class SentenceSystem(System):
     @abstractmethod
     def annotate(self, sentences: list[Sentence]) -> None:
         """Adds mentions and arcs in place. Mentions that the harness gave are there already, and stay first."""
+
+    def state(self) -> dict[str, Any]:
+        """What was learnt, as far as JSON can hold it."""
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The reverse of `state`."""
+
+    def save(self, folder: Path) -> None:
+        save_json(folder / "schema.json", **asdict(self.schema))
+        save_json(folder / "state.json", **self.state())
+
+    def load(self, folder: Path) -> None:
+        self.schema = Schema.from_json(load_json(folder / "schema.json"))
+        self.restore(load_json(folder / "state.json"))
 
     def fit(self, documents: Sequence[Document]) -> None:
         self.schema = Schema.of(documents)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from systems.text.sentences import Mention
 
 OUTSIDE = "O"
@@ -33,14 +36,34 @@ def may_follow(previous: str, tag: str) -> bool:
     return not tag.startswith("I-") or previous[2:] == tag[2:]
 
 
-def decode(tags: Sequence[str], confidences: Sequence[float]) -> list[Mention]:
-    """An `I-` tag that continues nothing opens nothing."""
+def _viterbi(log_probabilities: NDArray[np.floating], tags: Sequence[str]) -> list[int]:
+    """The likeliest sequence in which every `I-` tag continues a mention."""
+    path: list[int] = log_probabilities.argmax(axis=1).tolist()
+    if all(map(may_follow, [OUTSIDE] + [tags[i] for i in path], (tags[i] for i in path))):
+        return path
+    penalty = np.array([[0 if may_follow(before, tag) else -np.inf for tag in tags] for before in tags])
+    scores = penalty[tags.index(OUTSIDE)] + log_probabilities[0]
+    origins = []
+    for row in log_probabilities[1:]:
+        options = scores[:, None] + penalty
+        origins.append(options.argmax(axis=0))
+        scores = options.max(axis=0) + row
+    path = [int(scores.argmax())]
+    for origin in reversed(origins):
+        path.append(int(origin[path[-1]]))
+    return path[::-1]
+
+
+def likeliest(log_probabilities: NDArray[np.floating], tags: Sequence[str], threshold: float = 0.5) -> list[Mention]:
+    """The mentions of the likeliest valid tag sequence. A `threshold` below one half favours recall."""
+    handicap = np.log(max(threshold, 1e-9) / max(1 - threshold, 1e-9)) * np.array([tag == OUTSIDE for tag in tags])
+    path = _viterbi(log_probabilities + handicap, tags)
+    confidences = np.exp(log_probabilities[range(len(path)), path]).tolist()
     mentions = []
-    for first, tag in enumerate(tags):
+    for first, tag in enumerate(tags[index] for index in path):
         if tag.startswith("B-"):
             end = first + 1
-            while end < len(tags) and tags[end] == f"I-{tag[2:]}":
+            while end < len(path) and tags[path[end]].startswith("I-"):
                 end += 1
-            confidence = float(sum(confidences[first:end])) / (end - first)
-            mentions.append(Mention(tag[2:], tuple(range(first, end)), confidence))
+            mentions.append(Mention(tag[2:], tuple(range(first, end)), sum(confidences[first:end]) / (end - first)))
     return mentions

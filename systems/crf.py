@@ -1,0 +1,112 @@
+"""The fast default: a CRF finds the spans, and a linear classifier relates them."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pycrfsuite
+
+from systems.crf_features import PairFeatures, word_features
+from systems.linear import LinearModel
+from systems.options import option
+from systems.text import linking
+from systems.text import tags as bio
+from systems.text.sentences import Mention, Sentence, SentenceSystem
+
+_POINTER_REACH = 25
+
+
+@dataclass(frozen=True)
+class CrfOptions:
+    l1: float = option(0.02, "The tagger's L1 penalty", least=0)
+    l2: float = option(0.05, "The tagger's L2 penalty", least=0)
+    iterations: int = option(80, "Of the tagger's L-BFGS", least=1)
+    c: float = option(1.0, "The pair classifier's inverse penalty", least=1e-6)
+    tag_threshold: float = option(0.4, "Least probability that a word is in an entity", least=0, most=1, predict_only=True)
+    threshold: float = option(0.35, "Least probability of a relation", least=0, most=1, predict_only=True)
+    best_threshold: float = option(0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True)
+
+
+class Crf(SentenceSystem):
+    Options = CrfOptions
+    options: CrfOptions
+
+    def learn(self, sentences: list[Sentence]) -> None:
+        self.pointing = linking.suits_pointing(self.schema, sentences)
+        self._learn_tagger(sentences)
+        rows: list[list[str]] = []
+        classes: list[int] = []
+        for sentence in sentences:
+            candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
+            rows += self._features(sentence, candidates)
+            classes += candidates.classes
+        self.pairs = LinearModel.fit(rows, classes, len(self.schema.relation_labels) + 1, self.options.c)
+
+    def _learn_tagger(self, sentences: list[Sentence]) -> None:
+        options = self.options
+        tagged = [list(linking.tagged(sentence, self.schema, self.pointing).values()) for sentence in sentences]
+        allowed = bio.tag_set([mention for mentions in tagged for mention in mentions])
+        trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
+        trainer.set_params(
+            {"c1": options.l1, "c2": options.l2, "max_iterations": options.iterations, "feature.possible_transitions": True}
+        )
+        for sentence, mentions in zip(sentences, tagged, strict=True):
+            trainer.append(word_features(sentence.words), bio.encode(mentions, len(sentence.spans), allowed))
+        with tempfile.TemporaryDirectory() as folder:
+            trainer.train(str(Path(folder, "model")))
+            self._open(Path(folder, "model").read_bytes())
+
+    def _open(self, model: bytes) -> None:
+        self.model = model  # the tagger reads from these very bytes
+        self.tagger = pycrfsuite.Tagger()
+        self.tagger.open_inmemory(model)
+        self.tags: list[str] = sorted({bio.OUTSIDE, *self.tagger.labels()})
+
+    def _features(self, sentence: Sentence, candidates: linking.Candidates) -> list[list[str]]:
+        if not candidates.pairs:
+            return []
+        features = PairFeatures(sentence.words, candidates.tagged)
+        if self.pointing:
+            return [features.pointing(source, target.first) for source, target in candidates.pairs]
+        return [features.typed(source, target) for source, target in candidates.pairs]
+
+    def annotate(self, sentences: list[Sentence]) -> None:
+        for sentence in sentences:
+            if sentence.document.given != "entities":
+                sentence.mentions = self._tag(sentence)
+            candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
+            if candidates.pairs:
+                odds = self.pairs.probabilities(self._features(sentence, candidates))
+                candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
+
+    def _tag(self, sentence: Sentence) -> list[Mention]:
+        self.tagger.set(word_features(sentence.words))
+        marginal, known = self.tagger.marginal, self.tagger.labels()
+        positions = range(len(sentence.spans))
+        threshold = self.options.tag_threshold
+        if bio.OUTSIDE in known and all(1 - marginal(bio.OUTSIDE, n) < threshold for n in positions):
+            return []
+        odds = np.array([[marginal(tag, n) if tag in known else 0.0 for tag in self.tags] for n in positions])
+        return bio.likeliest(np.log(odds + 1e-12), self.tags, threshold)
+
+    def state(self) -> dict[str, Any]:
+        return {"pointing": self.pointing, "pairs": self.pairs.to_json(), "tagger": hashlib.sha256(self.model).hexdigest()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.pointing, self.pairs = state["pointing"], LinearModel.from_json(state["pairs"])
+        self.checksum = state["tagger"]
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        (folder / "tagger.crfsuite").write_bytes(self.model)
+
+    def load(self, folder: Path) -> None:
+        super().load(folder)
+        model = (folder / "tagger.crfsuite").read_bytes()
+        # CRFsuite trusts its files, and would crash the process on a damaged one.
+        if hashlib.sha256(model).hexdigest() != self.checksum:
+            raise ValueError("tagger.crfsuite is damaged")
+        self._open(model)
