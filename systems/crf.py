@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pycrfsuite
 
-from systems.crf_features import PairFeatures, word_features
+from systems.crf_features import PairFeatures, stem, word_features
 from systems.linear import LinearModel
 from systems.options import option
 from systems.text import linking
@@ -21,10 +22,10 @@ _POINTER_REACH = 25
 
 @dataclass(frozen=True)
 class CrfOptions:
-    l1: float = option(0.02, "The tagger's L1 penalty", least=0)
-    l2: float = option(0.05, "The tagger's L2 penalty", least=0)
+    l1: float = option(0.0, "The tagger's L1 penalty", least=0)
+    l2: float = option(0.3, "The tagger's L2 penalty", least=0)
     iterations: int = option(80, "Of the tagger's L-BFGS", least=1)
-    c: float = option(1.0, "The pair classifier's inverse penalty", least=1e-6)
+    c: float = option(0.3, "The pair classifier's inverse penalty", least=1e-6)
     tag_threshold: float = option(0.4, "Least probability that a word is in an entity", least=0, most=1, predict_only=True)
     threshold: float = option(0.35, "Least probability of a relation", least=0, most=1, predict_only=True)
     best_threshold: float = option(0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True)
@@ -36,16 +37,26 @@ class Crf(SentenceSystem):
 
     def learn(self, sentences: list[Sentence]) -> None:
         self.pointing = linking.suits_pointing(self.schema, sentences)
-        self._learn_tagger(sentences)
+        seen_in = defaultdict(set)
+        for sentence in sentences:
+            for arc in sentence.arcs if self.pointing else ():
+                seen_in[stem(sentence.words[sentence.mentions[arc.target].first])].add(id(sentence.document))
+        self.cues = set(seen_in)
+        # A cue from a sentence's own document alone would not be known in a new one.
+        cues = [
+            {cue for cue in map(stem, sentence.words) if cue in seen_in and seen_in[cue] != {id(sentence.document)}}
+            for sentence in sentences
+        ]
+        self._learn_tagger(sentences, cues)
         rows: list[list[str]] = []
         classes: list[int] = []
-        for sentence in sentences:
+        for sentence, known in zip(sentences, cues, strict=True):
             candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
-            rows += self._features(sentence, candidates)
+            rows += self._features(sentence, candidates, known)
             classes += candidates.classes
         self.pairs = LinearModel.fit(rows, classes, len(self.schema.relation_labels) + 1, self.options.c)
 
-    def _learn_tagger(self, sentences: list[Sentence]) -> None:
+    def _learn_tagger(self, sentences: list[Sentence], cues: list[set[str]]) -> None:
         options = self.options
         tagged = [list(linking.tagged(sentence, self.schema, self.pointing).values()) for sentence in sentences]
         allowed = bio.tag_set([mention for mentions in tagged for mention in mentions])
@@ -53,8 +64,8 @@ class Crf(SentenceSystem):
         trainer.set_params(
             {"c1": options.l1, "c2": options.l2, "max_iterations": options.iterations, "feature.possible_transitions": True}
         )
-        for sentence, mentions in zip(sentences, tagged, strict=True):
-            trainer.append(word_features(sentence.words), bio.encode(mentions, len(sentence.spans), allowed))
+        for sentence, mentions, known in zip(sentences, tagged, cues, strict=True):
+            trainer.append(word_features(sentence.words, known if self.pointing else None), bio.encode(mentions, len(sentence.spans), allowed))
         with tempfile.TemporaryDirectory() as folder:
             trainer.train(str(Path(folder, "model")))
             self._open(Path(folder, "model").read_bytes())
@@ -65,10 +76,10 @@ class Crf(SentenceSystem):
         self.tagger.open_inmemory(model)
         self.tags: list[str] = sorted({bio.OUTSIDE, *self.tagger.labels()})
 
-    def _features(self, sentence: Sentence, candidates: linking.Candidates) -> list[list[str]]:
+    def _features(self, sentence: Sentence, candidates: linking.Candidates, cues: set[str]) -> list[list[str]]:
         if not candidates.pairs:
             return []
-        features = PairFeatures(sentence.words, candidates.tagged)
+        features = PairFeatures(sentence.words, candidates.tagged, cues)
         if self.pointing:
             return [features.pointing(source, target.first) for source, target in candidates.pairs]
         return [features.typed(source, target) for source, target in candidates.pairs]
@@ -79,11 +90,11 @@ class Crf(SentenceSystem):
                 sentence.mentions = self._tag(sentence)
             candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
             if candidates.pairs:
-                odds = self.pairs.probabilities(self._features(sentence, candidates))
+                odds = self.pairs.probabilities(self._features(sentence, candidates, self.cues))
                 candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
 
     def _tag(self, sentence: Sentence) -> list[Mention]:
-        self.tagger.set(word_features(sentence.words))
+        self.tagger.set(word_features(sentence.words, self.cues if self.pointing else None))
         marginal, known = self.tagger.marginal, self.tagger.labels()
         positions = range(len(sentence.spans))
         threshold = self.options.tag_threshold
@@ -93,11 +104,11 @@ class Crf(SentenceSystem):
         return bio.likeliest(np.log(odds + 1e-12), self.tags, threshold)
 
     def state(self) -> dict[str, Any]:
-        return {"pointing": self.pointing, "pairs": self.pairs.to_json(), "tagger": hashlib.sha256(self.model).hexdigest()}
+        return {"pointing": self.pointing, "cues": sorted(self.cues), "pairs": self.pairs.to_json(), "tagger": hashlib.sha256(self.model).hexdigest()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.pointing, self.pairs = state["pointing"], LinearModel.from_json(state["pairs"])
-        self.checksum = state["tagger"]
+        self.cues, self.checksum = set(state["cues"]), state["tagger"]
 
     def save(self, folder: Path) -> None:
         super().save(folder)

@@ -1,13 +1,14 @@
 """What `crf` looks at: features of a word for the tagger, and of a pair for the classifier."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from systems.text.sentences import Mention
 from systems.text.shapes import plain, shape
 
+_STEM = 6
 _WINDOW = 3
 _EDGE = "¶"
 _DISTANCES = (1, 2, 3, 4, 5, 7, 10, 15, 25)
@@ -28,27 +29,50 @@ def _seen_from(word: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(f"{d}{f}" for f in by_distance[abs(d)]) for d in range(-_WINDOW, _WINDOW + 1))
 
 
-def word_features(words: Sequence[str]) -> list[list[str]]:
+def stem(word: str) -> str:
+    return plain(word)[:_STEM]
+
+
+def _is_wordy(word: str) -> bool:
+    """Likelier a content word than a function word, in any language."""
+    return word[0].isalpha() and (len(word) > 3 or not word.islower())
+
+
+def word_features(words: Sequence[str], cues: Container[str] | None) -> list[list[str]]:
+    """`cues` are the stems of known targets, which announce a result."""
     padded = [_EDGE] * _WINDOW + list(words) + [_EDGE] * _WINDOW
     seen = list(map(_seen_from, padded))
     forms, looks = list(map(plain, padded)), list(map(shape, padded))
-    return [
-        [
+    rows = []
+    heading, cue, depth = _EDGE, -99, 0
+    for i in range(_WINDOW, len(padded) - _WINDOW):
+        form, look = forms[i], looks[i]
+        row = [
             *seen[i - 3][0], *seen[i - 2][1], *seen[i - 1][2], *seen[i][3], *seen[i + 1][4], *seen[i + 2][5], *seen[i + 3][6],
-            f"sss {looks[i - 1]} {looks[i]} {looks[i + 1]}",
-            f"ws {forms[i - 1]} {looks[i]}",
-            f"sw {looks[i]} {forms[i + 1]}",
-            f"ww {forms[i - 1]} {forms[i]}",
-            f"sww {looks[i - 2]} {forms[i - 1]} {looks[i]}",
-        ]
-        for i in range(_WINDOW, len(padded) - _WINDOW)
-    ]  # fmt: skip
+            f"sss {looks[i - 1]} {look} {looks[i + 1]}",
+            f"ws {forms[i - 1]} {look}",
+            f"sw {look} {forms[i + 1]}",
+            f"ww {forms[i - 1]} {form}",
+            f"sww {looks[i - 2]} {forms[i - 1]} {look}",
+        ]  # fmt: skip
+        if cues is not None:
+            since = bisect_right((2, 3, 5, 9, 20), i - cue)
+            row += (f"cue {since} {look[0]}", f"is {form[:_STEM] in cues}")
+            if look[0] == "0":
+                row += (f"head {heading}", f"depth {depth > 0} {since}", f"unit {forms[i + 1]} {forms[i + 2]} {forms[i + 3]}")
+                row += [f"left {before[:_STEM]}" for before in forms[max(i - 7, 0) : i] if len(before) > 3]
+            if form[:_STEM] in cues:
+                cue = i
+            heading = form[:_STEM] if _is_wordy(padded[i]) else heading
+            depth += (form == "(") - (form == ")")
+        rows.append(row)
+    return rows
 
 
 class PairFeatures:
     """The features of pairs in one sentence, whose tagged mentions are known."""
 
-    def __init__(self, words: Sequence[str], tagged: Sequence[Mention]) -> None:
+    def __init__(self, words: Sequence[str], tagged: Sequence[Mention], cues: Container[str]) -> None:
         # The extra word at the end is also the one at position -1.
         self.words = [*words, _EDGE]
         self.forms, self.looks = list(map(plain, self.words)), list(map(shape, self.words))
@@ -57,10 +81,11 @@ class PairFeatures:
         self.inside = {word: mention.label for mention in tagged for word in mention.words}
         self.marks = {mark: [0, *accumulate(word in mark for word in words)] for mark in (",;", ":", "(", ")")}
         self.contents = [0, *accumulate(self._is_content(n) for n in range(len(words)))]
+        self.cues = [0, *accumulate(n not in self.inside and stem(word) in cues for n, word in enumerate(words))]
         self.kinds = [self._kind(n) for n in range(len(self.words))]
 
     def _is_content(self, n: int) -> bool:
-        return n not in self.inside and self.words[n][0].isalpha() and (len(self.words[n]) > 3 or not self.words[n].islower())
+        return n not in self.inside and _is_wordy(self.words[n])
 
     def _kind(self, n: int) -> str:
         return self.inside.get(n) or ("W" if self._is_content(n) else self.forms[n])
@@ -91,7 +116,16 @@ class PairFeatures:
         form, kind = forms[word], kinds[word]
         numeric = any(character.isdigit() for n in source.words for character in forms[n])
         path = self._path(start, end)
+        is_cue, rivals = self.cues[word + 1] > self.cues[word], min(self.cues[end] - self.cues[start], 2)
+        is_alone = self.cues[min(source.first + 1, len(self.cues) - 1)] == self.cues[max(source.first - 25, 0)]
         return [
+            f"cue {is_cue} {side} {rivals} {min(others, 1)}",
+            f"cued {is_cue} {distance} {numeric}",
+            f"cueb {is_cue} {kinds[word - 1]}",
+            f"cuep {is_cue} {rivals} {word > 0 and self.cues[word] > self.cues[word - 1]}",
+            f"alone {is_alone} {is_cue} {side} {kind == 'W'}",
+            f"first {self.contents[word] == 0} {kind == 'W'} {numeric} {min(others, 1)}",
+            f"lead {side} {numeric} {forms[source.last + 1] if side == 'R' else ''} {kinds[word - 1]} {kind == 'W'}",
             *_seen_from(self.words[word])[_WINDOW],
             f"d {distance}",
             f"dk {distance} {kind}",

@@ -1,6 +1,7 @@
 """The ExSim labeller (eHealth-KD 2020): a word takes the label of the most similar training entity."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -38,7 +39,8 @@ class Word2Vec(SentenceSystem):
     options: Word2VecOptions
 
     def learn(self, sentences: list[Sentence]) -> None:
-        self.lexicon = Lexicon.of(sentences)
+        counts = Counter((phrase(sentence, m), m.label) for sentence in sentences for m in sentence.mentions)
+        self.lexicon = Lexicon(dict(sorted(counts, key=counts.__getitem__)))  # the commonest label comes last, and stays
         lists = [[phrase(sentence, mention) for mention in sentence.mentions] for sentence in sentences]
         learnt = _read_vectors(self.options.vectors) if self.options.vectors else self._train(lists)
         self.rows: dict[str, int] = learnt.key_to_index
@@ -105,7 +107,8 @@ class Word2Vec(SentenceSystem):
             similar |= self._nearest(pairs, [tuple(t.split()) for t in self.lexicon.labels if t.count(" ") == 1])
 
         for sentence, words in zip(unknown, cleaned, strict=True):
-            found = [m for m in self.lexicon.find(sentence) if len(m.words) <= 2] if self.options.exact_matches else []
+            found = self.lexicon.find(sentence) if self.options.exact_matches else []
+            found = [m for m in found if len(m.words) <= 2 and any(n in words for n in m.words)]
             for positions in (span for n in words for span in ((n,), (n, n + 1))):
                 if match := similar.get(tuple(words.get(n, "") for n in positions)):
                     found.append(Mention(match[0], positions, match[1]))
