@@ -40,12 +40,19 @@ class Result:
 
     @classmethod
     def of(
-        cls, metric: Metric, scenario: Scenario, gold: Iterable[Document], predicted: Iterable[Document], **more: Any
+        cls,
+        metric: Metric,
+        scenario: Scenario,
+        gold: Iterable[Document],
+        predicted: Iterable[Document],
+        **more: Any,
     ) -> "Result":
         scored = list(filter(metric.is_scored, gold))
         ids = {document.id for document in scored}
         kept = [metric.normalised(document) for document in predicted if document.id in ids]
-        return cls(scenario.number, scenario.subtasks, metric, scored, metric.count(scored, kept), kept, **more)
+        return cls(
+            scenario.number, scenario.subtasks, metric, scored, metric.count(scored, kept), kept, **more
+        )
 
     @cached_property
     def gold_hash(self) -> str:
@@ -113,7 +120,10 @@ def dumps(record: Record) -> str:
     for result in record.results:
         predicted = {document.id: document for document in result.predictions}
         lines = (
-            json.dumps({"id": id, "counts": counts} | annotations_as_json(predicted.get(id) or Document(id, "")), separators=(",", ":"))
+            json.dumps(
+                {"id": id, "counts": counts} | annotations_as_json(predicted.get(id) or Document(id, "")),
+                separators=(",", ":"),
+            )
             for id, counts in result.counts.items()
         )
         about = {
@@ -132,10 +142,14 @@ def loads(text: str, source: str) -> Record:
     try:
         data = json.loads(text)
         if (version := data.pop("format_version")) != FORMAT_VERSION:
-            raise InputError(f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it.")
+            raise InputError(
+                f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
+            )
         return Record(**data | {"results": [_result(result) for result in data["results"]]})
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{source}: this is not a whole run record ({error!r}). Restore it or remove it.") from None
+        raise InputError(
+            f"{source}: this is not a whole run record ({error!r}). Restore it or remove it."
+        ) from None
 
 
 def _result(data: dict[str, Any]) -> Result:
@@ -144,7 +158,13 @@ def _result(data: dict[str, Any]) -> Result:
     counts = {d["id"]: tuple(int(dict(enumerate(d["counts"]))[i]) for i in order) for d in data["documents"]}
     predictions = [document_from_json(document) for document in data["documents"]]
     return Result(
-        data["scenario"], data["subtasks"], metric, data["gold_hash"], counts, predictions, data["predict_seconds"]
+        data["scenario"],
+        data["subtasks"],
+        metric,
+        data["gold_hash"],
+        counts,
+        predictions,
+        data["predict_seconds"],
     )
 
 

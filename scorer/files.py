@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -35,10 +35,6 @@ class File:
     def at(cls, path: Path) -> "File":
         return cls(str(path), partial(_read_path, path))
 
-    @classmethod
-    def holding(cls, name: str, text: str) -> "File":
-        return cls(name, text.encode)
-
     def decode(self) -> Decoded:
         # Annotation files look like noise to a guesser of prose, so no reading is too messy, and the
         # first of these encodings that fits wins.
@@ -56,6 +52,14 @@ class File:
 
 Tree = dict[PurePosixPath, File]
 """Files by their path inside a folder or zip."""
+
+
+def tree_of(pieces: Iterable[tuple[str, str]]) -> Tree:
+    """The files that a writer's named pieces of text would make."""
+    texts: dict[str, list[str]] = {}
+    for name, piece in pieces:
+        texts.setdefault(name, []).append(piece)
+    return {PurePosixPath(name): File(name, "".join(own).encode) for name, own in texts.items()}
 
 
 def split_lines(text: str) -> list[str]:
@@ -79,7 +83,9 @@ def is_archive(path: Path) -> bool:
 
 def is_clutter(path: PurePosixPath) -> bool:
     """What file managers and version control leave behind."""
-    return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts)
+    return any(
+        part.startswith(".") or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in path.parts
+    )
 
 
 def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:

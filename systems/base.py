@@ -9,6 +9,10 @@ from typing import Any, ClassVar
 from scorer import Document
 
 
+class SystemFailure(Exception):
+    """A system crashed, or answered with something impossible."""
+
+
 @dataclass(frozen=True)
 class NoOptions:
     pass

@@ -26,9 +26,13 @@ class CrfOptions:
     l2: float = option(0.3, "The tagger's L2 penalty", least=0)
     iterations: int = option(80, "Of the tagger's L-BFGS", least=1)
     c: float = option(0.3, "The pair classifier's inverse penalty", least=1e-6)
-    tag_threshold: float = option(0.4, "Least probability that a word is in an entity", least=0, most=1, predict_only=True)
+    tag_threshold: float = option(
+        0.4, "Least probability that a word is in an entity", least=0, most=1, predict_only=True
+    )
     threshold: float = option(0.35, "Least probability of a relation", least=0, most=1, predict_only=True)
-    best_threshold: float = option(0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True)
+    best_threshold: float = option(
+        0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True
+    )
 
 
 class Crf(SentenceSystem):
@@ -44,7 +48,11 @@ class Crf(SentenceSystem):
         self.cues = set(seen_in)
         # A cue from a sentence's own document alone would not be known in a new one.
         cues = [
-            {cue for cue in map(stem, sentence.words) if cue in seen_in and seen_in[cue] != {id(sentence.document)}}
+            {
+                cue
+                for cue in map(stem, sentence.words)
+                if cue in seen_in and seen_in[cue] != {id(sentence.document)}
+            }
             for sentence in sentences
         ]
         self._learn_tagger(sentences, cues)
@@ -58,14 +66,24 @@ class Crf(SentenceSystem):
 
     def _learn_tagger(self, sentences: list[Sentence], cues: list[set[str]]) -> None:
         options = self.options
-        tagged = [list(linking.tagged(sentence, self.schema, self.pointing).values()) for sentence in sentences]
+        tagged = [
+            list(linking.tagged(sentence, self.schema, self.pointing).values()) for sentence in sentences
+        ]
         allowed = bio.tag_set([mention for mentions in tagged for mention in mentions])
         trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
         trainer.set_params(
-            {"c1": options.l1, "c2": options.l2, "max_iterations": options.iterations, "feature.possible_transitions": True}
+            {
+                "c1": options.l1,
+                "c2": options.l2,
+                "max_iterations": options.iterations,
+                "feature.possible_transitions": True,
+            }
         )
         for sentence, mentions, known in zip(sentences, tagged, cues, strict=True):
-            trainer.append(word_features(sentence.words, known if self.pointing else None), bio.encode(mentions, len(sentence.spans), allowed))
+            trainer.append(
+                word_features(sentence.words, known if self.pointing else None),
+                bio.encode(mentions, len(sentence.spans), allowed),
+            )
         with tempfile.TemporaryDirectory() as folder:
             trainer.train(str(Path(folder, "model")))
             self._open(Path(folder, "model").read_bytes())
@@ -76,7 +94,9 @@ class Crf(SentenceSystem):
         self.tagger.open_inmemory(model)
         self.tags: list[str] = sorted({bio.OUTSIDE, *self.tagger.labels()})
 
-    def _features(self, sentence: Sentence, candidates: linking.Candidates, cues: set[str]) -> list[list[str]]:
+    def _features(
+        self, sentence: Sentence, candidates: linking.Candidates, cues: set[str]
+    ) -> list[list[str]]:
         if not candidates.pairs:
             return []
         features = PairFeatures(sentence.words, candidates.tagged, cues)
@@ -104,7 +124,12 @@ class Crf(SentenceSystem):
         return bio.likeliest(np.log(odds + 1e-12), self.tags, threshold)
 
     def state(self) -> dict[str, Any]:
-        return {"pointing": self.pointing, "cues": sorted(self.cues), "pairs": self.pairs.to_json(), "tagger": hashlib.sha256(self.model).hexdigest()}
+        return {
+            "pointing": self.pointing,
+            "cues": sorted(self.cues),
+            "pairs": self.pairs.to_json(),
+            "tagger": hashlib.sha256(self.model).hexdigest(),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.pointing, self.pairs = state["pointing"], LinearModel.from_json(state["pairs"])

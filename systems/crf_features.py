@@ -59,7 +59,11 @@ def word_features(words: Sequence[str], cues: Container[str] | None) -> list[lis
             since = bisect_right((2, 3, 5, 9, 20), i - cue)
             row += (f"cue {since} {look[0]}", f"is {form[:_STEM] in cues}")
             if look[0] == "0":
-                row += (f"head {heading}", f"depth {depth > 0} {since}", f"unit {forms[i + 1]} {forms[i + 2]} {forms[i + 3]}")
+                row += (
+                    f"head {heading}",
+                    f"depth {depth > 0} {since}",
+                    f"unit {forms[i + 1]} {forms[i + 2]} {forms[i + 3]}",
+                )
                 row += [f"left {before[:_STEM]}" for before in forms[max(i - 7, 0) : i] if len(before) > 3]
             if form[:_STEM] in cues:
                 cue = i
@@ -79,9 +83,14 @@ class PairFeatures:
         self.tagged = sorted(tagged, key=lambda mention: mention.first)
         self.starts = [mention.first for mention in self.tagged]
         self.inside = {word: mention.label for mention in tagged for word in mention.words}
-        self.marks = {mark: [0, *accumulate(word in mark for word in words)] for mark in (",;", ":", "(", ")")}
+        self.marks = {
+            mark: [0, *accumulate(word in mark for word in words)] for mark in (",;", ":", "(", ")")
+        }
         self.contents = [0, *accumulate(self._is_content(n) for n in range(len(words)))]
-        self.cues = [0, *accumulate(n not in self.inside and stem(word) in cues for n, word in enumerate(words))]
+        self.cues = [
+            0,
+            *accumulate(n not in self.inside and stem(word) in cues for n, word in enumerate(words)),
+        ]
         self.kinds = [self._kind(n) for n in range(len(self.words))]
 
     def _is_content(self, n: int) -> bool:
@@ -117,7 +126,9 @@ class PairFeatures:
         numeric = any(character.isdigit() for n in source.words for character in forms[n])
         path = self._path(start, end)
         is_cue, rivals = self.cues[word + 1] > self.cues[word], min(self.cues[end] - self.cues[start], 2)
-        is_alone = self.cues[min(source.first + 1, len(self.cues) - 1)] == self.cues[max(source.first - 25, 0)]
+        is_alone = (
+            self.cues[min(source.first + 1, len(self.cues) - 1)] == self.cues[max(source.first - 25, 0)]
+        )
         return [
             f"cue {is_cue} {side} {rivals} {min(others, 1)}",
             f"cued {is_cue} {distance} {numeric}",
@@ -171,7 +182,11 @@ class PairFeatures:
             f"open {near} {forms[start] if end > start else ''}",
             f"close {near} {forms[end - 1] if end > start else ''}",
             *{f"in {side} {min(others, 2)} {form}": 0 for form in gap},
-            *{f"over {labels} {self.inside[n]}": 0 for n in range(start, min(end, start + 30)) if n in self.inside},
+            *{
+                f"over {labels} {self.inside[n]}": 0
+                for n in range(start, min(end, start + 30))
+                if n in self.inside
+            },
         ]
         for role, mention in (("s", source), ("t", target)):
             head, before, after = forms[mention.first], forms[mention.first - 1], forms[mention.last + 1]

@@ -41,7 +41,10 @@ def code_hash(entry: Entry) -> str:
 def _imported_files(file: Path, source: str, root: Path, own: str | None) -> list[Path]:
     found = []
     for dots, package, members, plain in _IMPORT.findall(source):
-        names = re.findall(r"[\w.]+", plain) or [package, *(f"{package}.{m}" for m in re.findall(r"\w+", members))]
+        names = re.findall(r"[\w.]+", plain) or [
+            package,
+            *(f"{package}.{m}" for m in re.findall(r"\w+", members)),
+        ]
         for parts in ([part for part in name.split(".") if part] for name in names):
             if dots:
                 base = file.parents[min(len(dots), len(file.parents)) - 1]
@@ -65,7 +68,9 @@ def _revision(name: str, kind: str) -> str:
     path = Path(name).expanduser()
     if path.exists():
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
-        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+        stamps = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
+        ]
         return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
     if kind == "file":
         raise InputError(f"{name}: there is no such file.")
@@ -78,7 +83,9 @@ def hub_revision(name: str) -> str:
 
     try:
         config = hub.try_to_load_from_cache(name, "config.json")
-        return Path(config if isinstance(config, str) else hub.hf_hub_download(name, "config.json")).parent.name
+        return Path(
+            config if isinstance(config, str) else hub.hf_hub_download(name, "config.json")
+        ).parent.name
     except Exception as error:  # the hub client has an exception class for each way to fail
         raise InputError(
             f"the encoder '{name}' is no folder here and could not be downloaded ({type(error).__name__}). "

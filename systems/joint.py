@@ -30,7 +30,11 @@ class Joint(NeuralSystem):
     def learn(self, sentences: list[Sentence]) -> None:
         options, schema = self.options, self.schema
         pointing = linking.suits_pointing(schema, sentences)
-        tagged = [mention for sentence in sentences for mention in linking.tagged(sentence, schema, pointing).values()]
+        tagged = [
+            mention
+            for sentence in sentences
+            for mention in linking.tagged(sentence, schema, pointing).values()
+        ]
         self.screen = learn_screen(sentences)
         self.network = JointNetwork.fresh(
             options,
@@ -55,7 +59,9 @@ class Joint(NeuralSystem):
         drawn = []
         for sentence in sentences:
             has_digit = re.search(r"[0-9]", sentence.text)
-            if sentence.mentions or rng.random() < (options.digit_share if has_digit else options.other_share):
+            if sentence.mentions or rng.random() < (
+                options.digit_share if has_digit else options.other_share
+            ):
                 perturb = options.perturb_numbers and rng.random() < options.perturb_numbers
                 drawn.append(_with_new_digits(sentence, rng) if perturb else sentence)
         return drawn
@@ -64,10 +70,14 @@ class Joint(NeuralSystem):
         return list(map(self._example, self.network.encoder.split(sentences), sentences))
 
     def _example(self, pieces: Pieces, sentence: Sentence) -> JointExample:
-        return JointExample(pieces, sentence, linking.Candidates.of(sentence, self.schema, self.network.pointing))
+        return JointExample(
+            pieces, sentence, linking.Candidates.of(sentence, self.schema, self.network.pointing)
+        )
 
     def annotate(self, sentences: list[Sentence]) -> None:
-        self.network.over(self._examples(screened(self.screen, sentences, self.options.screen)), self._annotate_batch)
+        self.network.over(
+            self._examples(screened(self.screen, sentences, self.options.screen)), self._annotate_batch
+        )
 
     def _annotate_batch(self, batch: list[JointExample]) -> list[JointExample]:
         pieces = [example.pieces for example in batch]
@@ -76,7 +86,9 @@ class Joint(NeuralSystem):
             if example.sentence.document.given != "entities":
                 example.sentence.mentions = found
         batch = [self._example(example.pieces, example.sentence) for example in batch]
-        for (_, sentence, candidates), odds in zip(batch, self.network.probabilities(words, batch), strict=True):
+        for (_, sentence, candidates), odds in zip(
+            batch, self.network.probabilities(words, batch), strict=True
+        ):
             candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
         return batch
 
@@ -89,4 +101,6 @@ class Joint(NeuralSystem):
 
 def _with_new_digits(sentence: Sentence, rng: random.Random) -> Sentence:
     """Digit for digit, so that every offset holds. Zeros stay, since they give a number its look."""
-    return replace(sentence, text=re.sub(r"(?<![^\W\d])[1-9]", lambda _: rng.choice("123456789"), sentence.text))
+    return replace(
+        sentence, text=re.sub(r"(?<![^\W\d])[1-9]", lambda _: rng.choice("123456789"), sentence.text)
+    )

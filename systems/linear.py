@@ -1,5 +1,6 @@
 """Logistic regression over named features, kept as plain data."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -7,6 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+_MOST_FEATURES = 30_000  # the rest are seen about once, and only slow training down
+
+
+def _indices(columns: dict[str, int], rows: Sequence[Sequence[str]]) -> NDArray[np.intp]:
+    return np.fromiter(map(columns.get, chain.from_iterable(rows), repeat(len(columns))), np.intp)
 
 
 @dataclass(frozen=True)
@@ -16,23 +23,30 @@ class LinearModel:
     """A row for each feature, then a row of zeros for unseen ones, then the bias; a column for each class."""
 
     @classmethod
-    def fit(cls, rows: Sequence[Sequence[str]], classes: Sequence[int], count: int, c: float) -> "LinearModel":
+    def fit(
+        cls, rows: Sequence[Sequence[str]], classes: Sequence[int], count: int, c: float
+    ) -> "LinearModel":
         """`classes` run from 0 to `count` - 1. A lower `c` regularises more."""
         from scipy.sparse import csr_matrix
         from sklearn.linear_model import LogisticRegression
         from threadpoolctl import threadpool_limits
 
-        columns: dict[str, int] = {}
-        indices = [columns.setdefault(feature, len(columns)) for row in rows for feature in row]
+        commonest = Counter(chain.from_iterable(rows)).most_common(_MOST_FEATURES)
+        columns = {feature: column for column, (feature, _) in enumerate(commonest)}
         weights = np.zeros((len(columns) + 2, count))
         seen = sorted(set(classes))
         weights[-1] = -30.0
         weights[-1, seen or [0]] = 0.0
         if len(seen) > 1:
-            matrix = csr_matrix((np.ones(len(indices)), indices, np.cumsum([0, *map(len, rows)])))
+            indices = _indices(columns, rows)
+            matrix = csr_matrix((np.ones(len(indices)), indices, np.cumsum([0, *map(len, rows)])))[
+                :, : len(columns)
+            ]
             # The order of a threaded sum, and so the last digits, would vary with the number of cores.
             with threadpool_limits(1):
-                model = LogisticRegression(C=c, solver="newton-cg", tol=1e-5, max_iter=200).fit(matrix, classes)
+                model = LogisticRegression(C=c, solver="newton-cg", tol=1e-5, max_iter=200).fit(
+                    matrix, classes
+                )
             scored = seen[-len(model.coef_) :]
             weights[:-2, scored], weights[-1, scored] = model.coef_.T, model.intercept_
         return cls(columns, weights.round(4))
@@ -41,9 +55,8 @@ class LinearModel:
         """Each row must hold a feature."""
         if not rows:
             return self.weights[:0]
-        features = map(self.columns.get, chain.from_iterable(rows), repeat(len(self.columns)))
         starts = np.cumsum([0, *map(len, rows[:-1])])
-        sums: NDArray[np.float64] = np.add.reduceat(self.weights[np.fromiter(features, int)], starts)
+        sums: NDArray[np.float64] = np.add.reduceat(self.weights[_indices(self.columns, rows)], starts)
         return np.add(sums, self.weights[-1])
 
     def probabilities(self, rows: Sequence[Sequence[str]]) -> list[list[float]]:

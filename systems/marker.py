@@ -30,7 +30,9 @@ def source_examples(sentence: Sentence, pieces: Pieces) -> Iterator[Tagged]:
     if not sentence.arcs:
         yield Tagged(pieces)
     for target in sorted({arc.target for arc in sentence.arcs}):
-        sources = [Mention("S", sentence.mentions[arc.source].words) for arc in sentence.arcs if arc.target == target]
+        sources = [
+            Mention("S", sentence.mentions[arc.source].words) for arc in sentence.arcs if arc.target == target
+        ]
         yield Tagged(_marked(pieces, sentence.mentions[target]), sources)
 
 
@@ -46,7 +48,9 @@ class Marker(NeuralSystem):
             raise InputError("marker needs relations of one type, from one kind of entity to another.")
         training, validation = self._split(sentences)
         for_targets, for_sources = self._augmented(training)
-        target_tags = tag_set([Mention("T", s.mentions[arc.target].words) for s in sentences for arc in s.arcs])
+        target_tags = tag_set(
+            [Mention("T", s.mentions[arc.target].words) for s in sentences for arc in s.arcs]
+        )
         for name, tags, examples_of, own in (
             ("targets", target_tags, target_examples, for_targets),
             ("sources", ["O", "B-S", "I-S"], source_examples, for_sources),
@@ -54,7 +58,11 @@ class Marker(NeuralSystem):
             tagger = Tagger.fresh(self.options, self.seed, tags=tags)
             setattr(self, name, tagger)
             examples, held_out = (
-                [e for s, pieces in zip(part, tagger.encoder.split(part), strict=True) for e in examples_of(s, pieces)]
+                [
+                    e
+                    for s, pieces in zip(part, tagger.encoder.split(part), strict=True)
+                    for e in examples_of(s, pieces)
+                ]
                 for part in (own, validation)
             )
             self.train(name, [examples] * self.options.epochs, held_out)
@@ -63,7 +71,9 @@ class Marker(NeuralSystem):
         """By document and before augmenting, so that no copy of a validation sentence is trained on."""
         documents = list(dict.fromkeys(id(sentence.document) for sentence in sentences))
         held = set(random.Random(self.seed).sample(documents, int(len(documents) * self.options.validation)))
-        return [s for s in sentences if id(s.document) not in held], [s for s in sentences if id(s.document) in held]
+        return [s for s in sentences if id(s.document) not in held], [
+            s for s in sentences if id(s.document) in held
+        ]
 
     def _augmented(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
         """The training sentences of model 1 and of model 2, which share the copies that both want."""
@@ -80,7 +90,8 @@ class Marker(NeuralSystem):
         cache = self.workspace.parent / "augmented" if self.workspace else None
         made = augmentation.copies(sentences, list(map(max, counts)), options, self.seed, cache)
         for_targets, for_sources = (
-            sentences + [copy for own, count in zip(made, counts, strict=True) for copy in own[: count[model]]]
+            sentences
+            + [copy for own, count in zip(made, counts, strict=True) for copy in own[: count[model]]]
             for model in (0, 1)
         )
         return for_targets, for_sources
@@ -90,7 +101,9 @@ class Marker(NeuralSystem):
         labels = self.schema.link
         encoded = list(zip(sentences, self.targets.encoder.split(sentences), strict=True))
         unknown = [(sentence, pieces) for sentence, pieces in encoded if not sentence.document.given]
-        for (sentence, _), found in zip(unknown, self.targets.tag([pieces for _, pieces in unknown]), strict=True):
+        for (sentence, _), found in zip(
+            unknown, self.targets.tag([pieces for _, pieces in unknown]), strict=True
+        ):
             sentence.mentions = [target._replace(label=labels.target) for target in found]
 
         asked = [
@@ -99,7 +112,9 @@ class Marker(NeuralSystem):
             for position, mention in enumerate(sentence.mentions)
             if mention.label == labels.target
         ]
-        for (sentence, target, _), found in zip(asked, self.sources.tag([ask[2] for ask in asked]), strict=True):
+        for (sentence, target, _), found in zip(
+            asked, self.sources.tag([ask[2] for ask in asked]), strict=True
+        ):
             for source in found:
                 if sentence.mentions[target].first not in source.words:
                     confidence = (source.confidence or 1.0) * (sentence.mentions[target].confidence or 1.0)

@@ -53,10 +53,14 @@ class Mbert(NeuralSystem):
         tags = tag_set([mention for sentence in sentences for mention in sentence.mentions])
         self.tagger = Tagger.fresh(self.options, self.seed, tags=tags)
         encoded = self.tagger.encoder.split(sentences)
-        tagged = [Tagged(pieces, sentence.mentions) for sentence, pieces in zip(sentences, encoded, strict=True)]
+        tagged = [
+            Tagged(pieces, sentence.mentions) for sentence, pieces in zip(sentences, encoded, strict=True)
+        ]
         self.train("tagger", [tagged] * self.options.epochs)
 
-        self.classifier = PairClassifier.fresh(self.options, self.seed, classes=len(self.schema.relation_labels) + 1)
+        self.classifier = PairClassifier.fresh(
+            self.options, self.seed, classes=len(self.schema.relation_labels) + 1
+        )
         pairs = self._pairs([Candidates.of(sentence, self.schema) for sentence in sentences], encoded)
         related, unrelated = [p for p in pairs if p.relation], [p for p in pairs if not p.relation]
         ratio = self.options.negative_ratio
@@ -76,8 +80,12 @@ class Mbert(NeuralSystem):
         context = self.tagger.encoder.framing.room if self.options.context is None else self.options.context
         first = max(min(source.first, target.first) - context, 0)
         pieces = pieces.only(first, min(max(source.last, target.last) + context, len(pieces.words) - 1))
-        (a, b), (c, d) = ((pieces.words[m.first - first][0], pieces.words[m.last - first][1]) for m in (source, target))
-        marked, stands = pieces.marked([(b, 1), (d, 3), (a, 0), (c, 2)])  # closers first, for adjacent mentions
+        (a, b), (c, d) = (
+            (pieces.words[m.first - first][0], pieces.words[m.last - first][1]) for m in (source, target)
+        )
+        marked, stands = pieces.marked(
+            [(b, 1), (d, 3), (a, 0), (c, 2)]
+        )  # closers first, for adjacent mentions
         return Pair(marked, stands[2:], relation)
 
     def annotate(self, sentences: list[Sentence]) -> None:

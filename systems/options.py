@@ -10,7 +10,16 @@ from typing import Any, Literal, TypeVar
 from scorer.problems import InputError, unknown
 
 T = TypeVar("T")
-_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_BOOLEANS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
 
 
 def option(

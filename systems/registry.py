@@ -84,7 +84,12 @@ BUILTIN = {
     entry.name: entry
     for entry in (
         Entry("dictionary", "systems.dictionary:Dictionary", "The organisers' look-up baselines"),
-        Entry("word2vec", "systems.word2vec:Word2Vec", "ExSim: the nearest training entity", typed_relations=False),
+        Entry(
+            "word2vec",
+            "systems.word2vec:Word2Vec",
+            "ExSim: the nearest training entity",
+            typed_relations=False,
+        ),
         Entry("crf", "systems.crf:Crf", "A CRF tagger and a linear pair classifier"),
         _neural("mbert", "Mbert", "The organisers' tagger and pair classifier"),
         _neural(
@@ -101,7 +106,10 @@ BUILTIN = {
             "Joint",
             "joint on a small encoder, for quick experiments",
             train_on=_JOINT_DATA,
-            preset={"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "learning_rate": 2e-4},
+            preset={
+                "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+                "learning_rate": 2e-4,
+            },
         ),
     )
 }
@@ -111,7 +119,9 @@ def installed() -> dict[str, str]:
     """The targets that other packages offer, by name."""
     from importlib.metadata import entry_points
 
-    return {point.name: point.value for point in entry_points(group=ENTRY_POINTS) if point.name not in BUILTIN}
+    return {
+        point.name: point.value for point in entry_points(group=ENTRY_POINTS) if point.name not in BUILTIN
+    }
 
 
 def find(name: str) -> Entry:
@@ -122,12 +132,18 @@ def find(name: str) -> Entry:
     elif name.endswith(".py"):
         raise InputError(f"{name}: name the class too, as in {name}:MySystem.")
     elif not (target := installed().get(name, "")):
-        raise InputError(unknown("system", name, [*BUILTIN, *installed()]) + " Or give path/to/file.py:Class.")
+        raise InputError(
+            unknown("system", name, [*BUILTIN, *installed()]) + " Or give path/to/file.py:Class."
+        )
     # A plug-in describes itself in class attributes, so asking for one by name does import it.
     entry = Entry(name, target)
     cls = entry.load()
-    described = (f.name for f in fields(Entry) if f.name not in ("name", "target", "options_target", "preset"))
-    declared = {key: value for key in described if isinstance(value := getattr(cls, key, None), bool | str | tuple)}
+    described = (
+        f.name for f in fields(Entry) if f.name not in ("name", "target", "options_target", "preset")
+    )
+    declared = {
+        key: value for key in described if isinstance(value := getattr(cls, key, None), bool | str | tuple)
+    }
     return replace(entry, **declared)  # type: ignore[arg-type]
 
 
@@ -139,7 +155,7 @@ def file_of(target: str) -> Path | None:
 def _import(target: str) -> Any:
     module_name, _, attribute = target.rpartition(":")
     if not (path := file_of(target)):
-        module = importlib.import_module(module_name)
+        module = _import_module(module_name)
     elif path.is_file():
         module = _import_file(path.resolve(), path.read_bytes())
     else:
@@ -148,6 +164,13 @@ def _import(target: str) -> Any:
         classes = [name for name, value in vars(module).items() if isinstance(value, type)]
         raise InputError(f"{module_name}: {unknown('class', attribute, classes)}")
     return getattr(module, attribute)
+
+
+def _import_module(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except Exception as error:
+        raise BrokenPlugin(f"{name}: importing it failed. {type(error).__name__}: {error}") from error
 
 
 @cache

@@ -16,11 +16,17 @@ K = TypeVar("K", bound=Hashable)
 class VoteOptions:
     vote: Literal["confidence", "majority"] = option("confidence", "Whether a vote counts by its confidence")
     weights: str = option("", "One for each member, such as 2:1; equal if empty")
-    quorum: float | None = option(None, "Share of the vote needed; none: 0.5, or 0.4 by confidence", least=0, most=1)
+    quorum: float | None = option(
+        None, "Share of the vote needed; none: 0.5, or 0.4 by confidence", least=0, most=1
+    )
 
     def weight_of_each(self, members: int) -> list[float]:
         try:
-            weights = [float(part) for part in self.weights.replace(",", ":").split(":")] if self.weights else [1.0] * members
+            weights = (
+                [float(part) for part in self.weights.replace(",", ":").split(":")]
+                if self.weights
+                else [1.0] * members
+            )
         except ValueError:
             weights = []
         if len(weights) != members or min(weights) < 0 or not 0 < sum(weights) < math.inf:

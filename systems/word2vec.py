@@ -23,7 +23,9 @@ _BUCKETS = 50_000
 
 @dataclass(frozen=True)
 class Word2VecOptions:
-    exact_matches: bool = option(True, "Also take one- and two-word entities seen in training", predict_only=True)
+    exact_matches: bool = option(
+        True, "Also take one- and two-word entities seen in training", predict_only=True
+    )
     model: Literal["word2vec", "fasttext"] = option("word2vec", "fasttext gives unseen words a vector too")
     bigrams: bool = option(False, "Also compare word pairs with two-word entities, by their words' vectors")
     vectors: str | None = option(None, "Use this word2vec-format file in place of training", resource="file")
@@ -40,7 +42,9 @@ class Word2Vec(SentenceSystem):
 
     def learn(self, sentences: list[Sentence]) -> None:
         counts = Counter((phrase(sentence, m), m.label) for sentence in sentences for m in sentence.mentions)
-        self.lexicon = Lexicon(dict(sorted(counts, key=counts.__getitem__)))  # the commonest label comes last, and stays
+        self.lexicon = Lexicon(
+            dict(sorted(counts, key=counts.__getitem__))
+        )  # the commonest label comes last, and stays
         lists = [[phrase(sentence, mention) for mention in sentence.mentions] for sentence in sentences]
         learnt = _read_vectors(self.options.vectors) if self.options.vectors else self._train(lists)
         self.rows: dict[str, int] = learnt.key_to_index
@@ -52,8 +56,15 @@ class Word2Vec(SentenceSystem):
 
         options = self.options
         if options.bigrams:  # the words of a two-word entity need vectors of their own
-            lists = [[w for text in own for w in (text.split() if text.count(" ") == 1 else [text])] for own in lists]
-        fast = {"bucket": _BUCKETS, "min_n": _SUBWORDS[0], "max_n": _SUBWORDS[1]} if options.model == "fasttext" else {}
+            lists = [
+                [w for text in own for w in (text.split() if text.count(" ") == 1 else [text])]
+                for own in lists
+            ]
+        fast = (
+            {"bucket": _BUCKETS, "min_n": _SUBWORDS[0], "max_n": _SUBWORDS[1]}
+            if options.model == "fasttext"
+            else {}
+        )
         model = (models.FastText if fast else models.Word2Vec)(
             vector_size=options.size,
             window=options.window,
@@ -85,7 +96,9 @@ class Word2Vec(SentenceSystem):
         kept = [words for words, vectors in rows.items() if len(vectors) == len(words)]
         return kept, np.array([np.concatenate(rows[words]) for words in kept])
 
-    def _nearest(self, asked: Sequence[tuple[str, ...]], known: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, float]]:
+    def _nearest(
+        self, asked: Sequence[tuple[str, ...]], known: Sequence[tuple[str, ...]]
+    ) -> dict[tuple[str, ...], tuple[str, float]]:
         """The label and the cosine of each phrase's most similar training entity, in one matrix product."""
         (asked, left), (known, right) = self._stack(asked), self._stack(known)
         if not asked or not known:
@@ -103,8 +116,12 @@ class Word2Vec(SentenceSystem):
         singles = list(dict.fromkeys((word,) for words in cleaned for word in words.values()))
         similar = self._nearest(singles, [(text,) for text in self.lexicon.labels])
         if self.options.bigrams:
-            pairs = list(dict.fromkeys((words[n], words[n + 1]) for words in cleaned for n in words if n + 1 in words))
-            similar |= self._nearest(pairs, [tuple(t.split()) for t in self.lexicon.labels if t.count(" ") == 1])
+            pairs = list(
+                dict.fromkeys((words[n], words[n + 1]) for words in cleaned for n in words if n + 1 in words)
+            )
+            similar |= self._nearest(
+                pairs, [tuple(t.split()) for t in self.lexicon.labels if t.count(" ") == 1]
+            )
 
         for sentence, words in zip(unknown, cleaned, strict=True):
             found = self.lexicon.find(sentence) if self.options.exact_matches else []
@@ -122,11 +139,16 @@ class Word2Vec(SentenceSystem):
         if self.schema.only_linked:
             sentence.mentions = with_measurements(sentence, link.source)
         mentions = sentence.mentions
-        tests = sorted((mention.first, n) for n, mention in enumerate(mentions) if mention.label == link.target)
+        tests = sorted(
+            (mention.first, n) for n, mention in enumerate(mentions) if mention.label == link.target
+        )
         for source, result in enumerate(mentions):
             if result.label == link.source and tests:
                 at = bisect_left(tests, (result.first, 0))
-                gaps = {n: max(result.first - mentions[n].last, first - result.last) for first, n in tests[max(at - 1, 0) : at + 1]}
+                gaps = {
+                    n: max(result.first - mentions[n].last, first - result.last)
+                    for first, n in tests[max(at - 1, 0) : at + 1]
+                }
                 sentence.arcs.append(Arc(link.relation, source, min(gaps, key=gaps.__getitem__)))
 
     def state(self) -> dict[str, Any]:

@@ -12,7 +12,9 @@ from harness.runs.jobs import Job, Output, execute
 from scorer import InputError
 
 
-def outputs(jobs: Sequence[Job], processes: int, scheduler: str | None) -> Iterator[tuple[Job, Callable[[], Output]]]:
+def outputs(
+    jobs: Sequence[Job], processes: int, scheduler: str | None
+) -> Iterator[tuple[Job, Callable[[], Output]]]:
     """Each job as it finishes, with a function that returns its output or raises its error."""
     if processes < 1:
         raise InputError(f"--jobs {processes} will not do. Give 1 or more.")
@@ -41,7 +43,9 @@ def _prepare_worker(threads: int, level: int) -> None:
     from threadpoolctl import threadpool_limits
 
     # The variables hold for libraries loaded later, and the call for those loaded already.
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads)))
+    os.environ.update(
+        dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+    )
     threadpool_limits(threads)
     logging.getLogger("relboard").addHandler(logging.StreamHandler())
     logging.getLogger("relboard").setLevel(level)
@@ -52,10 +56,14 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs the cluster extra. In relboard's folder, run: pip install '.[cluster]'") from None
+        raise InputError(
+            "--scheduler needs the cluster extra. In relboard's folder, run: pip install '.[cluster]'"
+        ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
+        raise InputError(
+            f"no Dask scheduler answers at {address}. Start one with `dask scheduler`."
+        ) from error
     with client:
         yield client.get_executor(pure=False)

@@ -3,8 +3,9 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +20,8 @@ from harness.runs.recipe import Member
 from scorer import Document, InputError
 from scorer.formats.rows import annotations_as_json, document_from_json, impossible_annotation
 from systems import System, fingerprint, options
+from systems.base import SystemFailure
 from systems.text.tokeniser import tokenised
-
-
-class SystemFailure(Exception):
-    """A system crashed, or answered with something impossible."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,11 @@ class Job:
     @cached_property
     def hashes(self) -> dict[str, str]:
         code = fingerprint.code_hash(self.member.entry)
-        return {"code": code, "training_data": documents_hash(self.training), **fingerprint.revisions(self.member.options)}
+        return {
+            "code": code,
+            "training_data": documents_hash(self.training),
+            **fingerprint.revisions(self.member.options),
+        }
 
     @cached_property
     def model_key(self) -> str:
@@ -45,11 +47,15 @@ class Job:
         later = options.names(chosen, having="predict_only")
         trained_with = {key: value for key, value in asdict(chosen).items() if key not in later}
         entry = self.member.entry
-        return digest([entry.target, trained_with, self.seed, self.hashes, library_versions(entry.needs_download)])
+        return digest(
+            [entry.target, trained_with, self.seed, self.hashes, library_versions(entry.needs_download)]
+        )
 
     @cached_property
     def key(self) -> str:
-        return digest([self.model_key, asdict(self.member.options), [documents_hash(part) for part in self.inputs]])
+        return digest(
+            [self.model_key, asdict(self.member.options), [documents_hash(part) for part in self.inputs]]
+        )
 
 
 @dataclass(frozen=True)
@@ -70,30 +76,34 @@ def _with_annotations(document: Document, annotations: dict[str, Any]) -> Docume
 
 def execute(job: Job) -> Output:
     """Needs nothing from the caller's disk but the system's own code and files."""
+    with guarded():
+        system, train_seconds = models.trained(job.member, job.seed, job.training, job.model_key)
+        done: dict[str, tuple[list[dict[str, Any]], float]] = {}
+        keys = [documents_hash(part) for part in job.inputs]
+        for key, part in dict(zip(keys, job.inputs, strict=True)).items():
+            documents = list(map(tokenised, part))
+            started = time.perf_counter()
+            predicted = checked_predictions(system, documents)
+            done[key] = list(map(annotations_as_json, predicted)), round(time.perf_counter() - started, 3)
+    environment = describe_environment(job.member.entry.needs_download)
+    return Output(
+        [done[key][0] for key in keys], round(train_seconds, 3), [done[key][1] for key in keys], environment
+    )
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Around a system's own code: what it prints stays out of the results, and a crash becomes a message."""
     try:
-        # Standard output carries the results, whatever a system prints.
         with redirect_stdout(sys.stderr):
-            system, train_seconds = models.trained(job.member, job.seed, job.training, job.model_key)
-            done: dict[str, tuple[list[dict[str, Any]], float]] = {}
-            keys = [documents_hash(part) for part in job.inputs]
-            for key, part in dict(zip(keys, job.inputs, strict=True)).items():
-                documents = list(map(tokenised, part))
-                started = time.perf_counter()
-                predicted = checked_predictions(system, documents)
-                done[key] = list(map(annotations_as_json, predicted)), round(time.perf_counter() - started, 3)
+            yield
     except (InputError, SystemFailure):
         raise
     except (Exception, SystemExit) as error:
-        raise crashed(error) from error
-    environment = describe_environment(job.member.entry.needs_download)
-    return Output([done[key][0] for key in keys], round(train_seconds, 3), [done[key][1] for key in keys], environment)
-
-
-def crashed(error: BaseException) -> SystemFailure:
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return SystemFailure(f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})")
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise SystemFailure(
+            f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
+        ) from error
 
 
 def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
@@ -106,7 +116,9 @@ def checked_predictions(system: System, documents: Sequence[Document]) -> list[D
             raise SystemFailure(f"predict returned no Document for {document.id}. Return one for each input.")
         try:
             # Through JSON, so that NumPy numbers become plain ones and fresh output equals cached output.
-            as_json = json.dumps(annotations_as_json(answers[document.id]), default=lambda number: number.item())
+            as_json = json.dumps(
+                annotations_as_json(answers[document.id]), default=lambda number: number.item()
+            )
             answer = _with_annotations(document, json.loads(as_json))
             fault = impossible_annotation(answer)
         except (TypeError, ValueError, AttributeError) as error:
@@ -115,7 +127,9 @@ def checked_predictions(system: System, documents: Sequence[Document]) -> list[D
             raise SystemFailure(f"in document {document.id}, {fault}.")
         if document.given == "entities":
             given = set(document.entities)
-            answer = document.annotated(document.entities, (k for k in answer.links() if {k.source, k.target} <= given))
+            answer = document.annotated(
+                document.entities, (k for k in answer.links() if {k.source, k.target} <= given)
+            )
         checked.append(answer)
     return checked
 

@@ -29,14 +29,18 @@ def write_manifest(folder: Path, **about: object) -> None:
 def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.is_file():
-        raise InputError(f"{folder}: this is not a model folder ({MANIFEST} is missing). Make one with `train`.")
+        raise InputError(
+            f"{folder}: this is not a model folder ({MANIFEST} is missing). Make one with `train`."
+        )
     try:
         manifest: dict[str, Any] = json.loads(File.at(path).decode().text)
         version, _, _ = manifest["format_version"], manifest["system"].strip(), manifest["options"].keys()
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: the file is damaged ({error!r}). Train the model again.") from None
     if version != FORMAT_VERSION:
-        raise InputError(f"{folder}: this model has format {version}, and needs a newer relboard. Upgrade it.")
+        raise InputError(
+            f"{folder}: this model has format {version}, and needs a newer relboard. Upgrade it."
+        )
     return manifest
 
 
@@ -65,7 +69,9 @@ def trained(member: Member, seed: int, documents: Sequence[Document], key: str) 
             with atomic.staged(folder) as draft:
                 draft.mkdir()
                 system.save(draft)
-                write_manifest(draft, system=member.entry.name, options=asdict(member.options), train_seconds=seconds)
+                write_manifest(
+                    draft, system=member.entry.name, options=asdict(member.options), train_seconds=seconds
+                )
             shutil.rmtree(workspace, ignore_errors=True)
             return system, seconds
     return load(member, folder, seed), read_manifest(folder)["train_seconds"]
@@ -75,7 +81,9 @@ def can_save(member: Member) -> bool:
     return member.entry.load().save is not System.save
 
 
-def _fit(member: Member, seed: int, documents: Sequence[Document], workspace: Path | None) -> tuple[System, float]:
+def _fit(
+    member: Member, seed: int, documents: Sequence[Document], workspace: Path | None
+) -> tuple[System, float]:
     system = member.entry.create(member.settings, seed, workspace)
     ready = list(map(tokenised, documents))
     started = time.perf_counter()

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from harness.hashes import digest
 from harness.records import Record, Result
-from harness.runs.jobs import Job, Output, SystemFailure
-from harness.runs.recipe import Member, Recipe
+from harness.runs.jobs import Job, Output
+from harness.runs.recipe import Member, Recipe, setting_text
 from harness.tasks.corpus import Corpus, Fold
 from harness.tasks.task import Scenario
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.documents import Given
-from scorer.files import File, natural_order
+from scorer.files import natural_order, tree_of
+from systems.base import SystemFailure
 from systems.text.schema import Schema
 from systems.voting import vote
 
@@ -40,11 +40,17 @@ class Run:
             return self.data.default(member.entry.train_on, self.split)
         return self.data.checked(self.train_on)
 
+    @property
+    def all_sources(self) -> list[str]:
+        return list(dict.fromkeys(name for member in self.recipe.members for name in self.sources(member)))
+
     @cached_property
     def name(self) -> str:
-        changes = [f"{key}={str(v).lower() if isinstance(v, bool | None) else v}" for key, v in self.recipe.changes().items()]
+        changes = [f"{key}={setting_text(value)}" for key, value in self.recipe.changes().items()]
         members = self.recipe.members
-        if any(self.sources(member) != self.data.default(member.entry.train_on, self.split) for member in members):
+        if any(
+            self.sources(member) != self.data.default(member.entry.train_on, self.split) for member in members
+        ):
             changes.append(f"on {'+'.join(self.sources(members[0]))}")
         if self.given:
             changes.append(f"gold {self.given}")
@@ -75,14 +81,21 @@ class Run:
     def jobs(self) -> list[list[Job]]:
         """For each member, one for each fold."""
         if self.split == "train":
-            raise InputError("a system is not run on its own training data. Use --split dev, holdout or test.")
+            raise InputError(
+                "a system is not run on its own training data. Use --split dev, holdout or test."
+            )
         folds: Sequence[Fold | None] = self.corpus.folds_of(self.split) or [None]
         inputs = {
-            fold: [[d.without_gold(self.given or s.given) for d in self._gold(s, fold)] for s in self.scenarios]
+            fold: [
+                [d.without_gold(self.given or s.given) for d in self._gold(s, fold)] for s in self.scenarios
+            ]
             for fold in folds
         }
         return [
-            [Job(m, self.seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold]) for fold in folds]
+            [
+                Job(m, self.seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold])
+                for fold in folds
+            ]
             for m in (self.recipe.members if self.scenarios else ())
         ]
 
@@ -101,7 +114,11 @@ class Run:
             predicted = _as_submitted(self.corpus, self.predictions(outputs, part))
             seconds = round(sum(output.predict_seconds[part] for output in done), 3)
             results.append(Result.of(self.corpus.metric, scenario, gold, predicted, predict_seconds=seconds))
-        values = {key: sorted({job.hashes[key] for job in jobs if key in job.hashes}) for j in jobs for key in j.hashes}
+        values = {
+            key: sorted({job.hashes[key] for job in jobs if key in job.hashes})
+            for j in jobs
+            for key in j.hashes
+        }
         return Record.of(
             self.corpus,
             self.split,
@@ -110,10 +127,12 @@ class Run:
             system=self.recipe.system,
             options=self.recipe.options(),
             seed=self.seed,
-            train_on=list(dict.fromkeys(name for member in self.recipe.members for name in self.sources(member))),
+            train_on=self.all_sources,
             given=self.given,
             repeatable=self.recipe.all_can("repeatable"),
-            train_seconds=round(sum(output.train_seconds for output in done) / len(self.jobs[0]), 3) if done else None,
+            train_seconds=round(sum(output.train_seconds for output in done) / len(self.jobs[0]), 3)
+            if done
+            else None,
             hashes={key: found[0] if len(found) == 1 else digest(found) for key, found in values.items()},
             environment={key: value for output in done for key, value in output.environment.items()},
         )
@@ -123,11 +142,11 @@ def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Documen
     """Written in the submission format and read back, so that a score describes the file that one would send."""
     format = corpus.output_format
     assert format.write and format.read
-    pieces: dict[str, list[str]] = {}
-    for name, piece in format.write(predicted, "predictions"):
-        pieces.setdefault(name, []).append(piece)
-    tree = {PurePosixPath(name): File.holding(name, "".join(texts)) for name, texts in pieces.items()}
-    reading = format.read(tree, [replace(d, entities=(), relations=()) for d in predicted], False)
+    reading = format.read(
+        tree_of(format.write(predicted, "predictions")),
+        [replace(d, entities=(), relations=()) for d in predicted],
+        False,
+    )
     if faults := [problem for problem in reading.problems if problem.is_fault]:
         raise SystemFailure(f"its predictions make an invalid file: {faults[0]}")
     return reading.documents

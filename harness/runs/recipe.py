@@ -43,13 +43,17 @@ class Recipe:
             picked = {}
             for written in sorted(settings, key=lambda key: "." in key):  # a named system's setting wins
                 owner, _, key = written.rpartition(".")
-                if (owner in aliases and insist) or (owner in ("", system, *aliases) and key in options.names(options_class)):
+                if (owner in aliases and insist) or (
+                    owner in ("", system, *aliases) and key in options.names(options_class)
+                ):
                     picked[key] = settings[written]
                     used.add(written)
             return picked
 
         entries = [registry.find(name) for name in names]
-        members = tuple(Member(entry, own(entry.options_class(), _aliases(entry), insist=True)) for entry in entries)
+        members = tuple(
+            Member(entry, own(entry.options_class(), _aliases(entry), insist=True)) for entry in entries
+        )
         vote = options.fill(VoteOptions, own(VoteOptions, (), insist=False), system) if names[1:] else None
         if vote:
             vote.weight_of_each(len(members))
@@ -61,7 +65,9 @@ class Recipe:
         """Every option, as settings that give this recipe again."""
         if self.vote is None:
             return asdict(self.members[0].options)
-        each = {f"{m.entry.name}.{key}": value for m in self.members for key, value in asdict(m.options).items()}
+        each = {
+            f"{m.entry.name}.{key}": value for m in self.members for key, value in asdict(m.options).items()
+        }
         return each | asdict(self.vote)
 
     def changes(self) -> dict[str, object]:
@@ -91,3 +97,15 @@ def reject_unused(settings: Settings, recipes: Iterable[Recipe]) -> None:
                 raise InputError(f"--set {written}: {unknown('system', owner, systems)}")
             known = dict.fromkeys(name.rpartition(".")[2] for recipe in recipes for name in recipe.options())
             raise InputError(f"{', '.join(systems)}: {unknown('option', key, known)}")
+
+
+def overridden(options: Settings, settings: Settings) -> dict[str, object]:
+    """Stored options, less those that the settings replace however they name them, and the settings."""
+    plain = {key for key in settings if "." not in key}
+    return {key: value for key, value in options.items() if key.rpartition(".")[2] not in plain} | dict(
+        settings
+    )
+
+
+def setting_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool | None) else str(value)

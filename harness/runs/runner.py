@@ -23,8 +23,12 @@ class Workers:
 def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict[str, Output] | Exception]]:
     """Each run as soon as it is complete, with its jobs' outputs by key, or with what stopped it."""
     jobs: dict[str, Job] = {job.key: job for run in runs for own in run.jobs for job in own}
-    outputs = {key: output for key, job in jobs.items() if not workers.fresh and (output := cached_output(job))}
-    waiting = {id(run): (run, {job.key for own in run.jobs for job in own}.difference(outputs)) for run in runs}
+    outputs = {
+        key: output for key, job in jobs.items() if not workers.fresh and (output := cached_output(job))
+    }
+    waiting = {
+        id(run): (run, {job.key for own in run.jobs for job in own}.difference(outputs)) for run in runs
+    }
 
     def complete() -> Iterator[tuple[Run, dict[str, Output]]]:
         for handle in [handle for handle, (_, keys) in waiting.items() if not keys]:

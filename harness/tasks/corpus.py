@@ -36,7 +36,9 @@ class Corpus:
             return catalogue.FORMATS[self.task.format]
         path = self.task.sources("train")[0].path
         if (found := catalogue.detect(catalogue.files_at(path))).name == "text":
-            raise InputError(f"{path}: found no PubTator, brat or XMI annotations. Check 'train' in {self.task.file}.")
+            raise InputError(
+                f"{path}: found no PubTator, brat or XMI annotations. Check 'train' in {self.task.file}."
+            )
         return found
 
     @property
@@ -64,15 +66,21 @@ class Corpus:
         if not documents:
             raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")
         if textless := [d.id for d in documents if d.entities and not d.text]:
-            raise InputError(f"{source.path}: documents {some(textless)} have no text. Add their ID|t|TEXT lines.")
+            raise InputError(
+                f"{source.path}: documents {some(textless)} have no text. Add their ID|t|TEXT lines."
+            )
         if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
-            raise InputError(f"{source.path}: the ids {some(repeated)} occur twice. Give each document its own.")
+            raise InputError(
+                f"{source.path}: the ids {some(repeated)} occur twice. Give each document its own."
+            )
         if source.tokens and self.with_tokens:
             documents = tokens.read(open_tree(source.tokens), documents).usable()
         if source.agreement:
             documents = _with_agreement(documents, source.agreement)
         if repairs := [problem for problem in reading.problems if problem.handling is Handling.REPAIRED]:
-            log.warning("Read the corpus with %d repairs, which `data inspect` lists. %s", len(repairs), repairs[0])
+            log.warning(
+                "Read the corpus with %d repairs, which `data inspect` lists. %s", len(repairs), repairs[0]
+            )
         return replace(reading, documents=documents)
 
     @property
@@ -98,7 +106,9 @@ class Corpus:
             return [(k, count) for k in range(count)]
         if split == "holdout" or (split == "dev" and self.is_folded):
             if len(self.pool) < 2:
-                raise InputError(f"{self.task.name} has too few documents to split. Add some, or name dev files.")
+                raise InputError(
+                    f"{self.task.name} has too few documents to split. Add some, or name dev files."
+                )
             return [(k, FOLDS) for k in ([0] if split == "dev" else range(1, min(FOLDS, len(self.pool))))]
         if split not in ("train", "dev", "test"):
             raise InputError(unknown("split", split, ("train", "dev", "holdout", "test")))

@@ -33,8 +33,12 @@ def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
     files = {name: file for name, file in files.items() if submissions or not name.startswith("submissions/")}
     log.warning("%s: %s", task.name, task.credit)
     for name, file in files.items():
-        if (folder / name).exists() and hashlib.sha256((folder / name).read_bytes()).hexdigest() != file["sha256"]:
-            raise InputError(f"{folder / name}: its SHA-256 is not the published one. Move it away and fetch again.")
+        if (folder / name).exists() and hashlib.sha256((folder / name).read_bytes()).hexdigest() != file[
+            "sha256"
+        ]:
+            raise InputError(
+                f"{folder / name}: its SHA-256 is not the published one. Move it away and fetch again."
+            )
 
     missing = [name for name in files if not (folder / name).exists()]
     pooch.get_logger().setLevel(logging.WARNING)
@@ -44,7 +48,9 @@ def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
             try:
                 pooch.retrieve(files[name]["url"], f"sha256:{files[name]['sha256']}", path.name, path.parent)
             except ValueError as error:
-                raise InputError(f"{files[name]['url']}: the download's SHA-256 is wrong, so it was dropped.") from error
+                raise InputError(
+                    f"{files[name]['url']}: the download's SHA-256 is wrong, so it was dropped."
+                ) from error
             except OSError as error:
                 left = missing[done:]
                 lines = [f"  {name}  from  {files[name]['url']}" for name in left[:_LISTED]]

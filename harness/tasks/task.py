@@ -65,7 +65,10 @@ class Task:
             if scenario.number == number:
                 return scenario
         numbers = ", ".join(str(scenario.number) for scenario in self.scenarios if scenario.number)
-        raise InputError(f"{self.name} has no scenario {number}. " + (f"It has {numbers}." if numbers else "Drop --scenario."))
+        raise InputError(
+            f"{self.name} has no scenario {number}. "
+            + (f"It has {numbers}." if numbers else "Drop --scenario.")
+        )
 
 
 def builtin_names() -> list[str]:
@@ -102,11 +105,15 @@ class _Table:
     def sources(self, root: Path) -> dict[str, Source]:
         sources = {}
         for split in filter(self.data.__contains__, SPLITS):
-            written = self.data[split] if isinstance(self.data[split], dict) else {"path": self.get(split, str)}
+            written = (
+                self.data[split] if isinstance(self.data[split], dict) else {"path": self.get(split, str)}
+            )
             table = _Table(written, f"{self.where}, {split}", ("path", "tokens", "gold", "agreement"))
             if "path" not in written:
                 raise InputError(f"{table.where}: 'path' is missing. Name the file or folder.")
-            sources[split] = Source(**{k: root / Path(table.get(k, str).replace("\\", "/")).expanduser() for k in written})
+            sources[split] = Source(
+                **{k: root / Path(table.get(k, str).replace("\\", "/")).expanduser() for k in written}
+            )
         return sources
 
 
@@ -114,7 +121,9 @@ def _read(file: Path) -> Task:
     try:
         table = _Table(tomllib.loads(File.at(file).decode().text), str(file), _TASK_KEYS)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file}: this is not valid TOML: {error}. Put text in quotes, and / in paths.") from None
+        raise InputError(
+            f"{file}: this is not valid TOML: {error}. Put text in quotes, and / in paths."
+        ) from None
     name = re.sub(r"[^\w.-]+", "-", table.get("name", str, file.stem)).strip(".-") or "task"
     if name in builtin_names() and file.parent != BUILTIN_FOLDER:
         name += "-local"  # its records must not replace the built-in task's
@@ -123,7 +132,9 @@ def _read(file: Path) -> Task:
     sources = table.sources(root)
     if "train" not in sources:
         raise InputError(f"{file}: 'train' is missing. Add a line such as: train = \"corpus\"")
-    scenarios = [_scenario(data, n, file, root, sources) for n, data in enumerate(table.get("scenario", list, []), 1)]
+    scenarios = [
+        _scenario(data, n, file, root, sources) for n, data in enumerate(table.get("scenario", list, []), 1)
+    ]
     return Task(
         name,
         table.get("title", str, name),
@@ -140,7 +151,9 @@ def _read(file: Path) -> Task:
 def _scenario(data: object, number: int, file: Path, root: Path, shared: dict[str, Source]) -> Scenario:
     if not isinstance(data, dict):
         raise InputError(f"{file}: each scenario must be a [[scenario]] table.")
-    table = _Table(data, f"{file}, scenario {number}", ("title", "folder", "subtasks", "given", "dev", "test"))
+    table = _Table(
+        data, f"{file}, scenario {number}", ("title", "folder", "subtasks", "given", "dev", "test")
+    )
     return Scenario(
         number,
         table.get("title", str, ""),

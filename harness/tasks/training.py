@@ -32,7 +32,9 @@ class TrainingData:
         available = [name for name in _OWN if task.sources(name) or name == "dev"]
         for name in sorted(wanted.difference(available, builtin_names())):
             if name in ("test", "holdout"):
-                raise InputError(f"--train-on {name}: that split is for scoring only. Use train, dev or silver.")
+                raise InputError(
+                    f"--train-on {name}: that split is for scoring only. Use train, dev or silver."
+                )
             if Path(name).suffix != ".toml":
                 raise InputError(f"--train-on: {unknown('split or task', name, available + builtin_names())}")
         return (*(name for name in _OWN if name in wanted), *sorted(wanted.difference(_OWN)))
@@ -63,7 +65,9 @@ class TrainingData:
         everything = [document for name in sorted(parts) for document in parts[name]]
         documents = [d for d in everything if (d.id if d.is_sentence else "", d.text) not in held_out]
         if not documents:
-            raise InputError(f"nothing is left to train on: all of {','.join(names)} is being scored. Add train.")
+            raise InputError(
+                f"nothing is left to train on: all of {','.join(names)} is being scored. Add train."
+            )
         return documents
 
     def _dev(self, fold: Fold | None, has_train: bool) -> list[Document]:
@@ -71,7 +75,12 @@ class TrainingData:
         if corpus.is_folded:
             allowed = {document.id for document in _outside(corpus, fold)}
             return [] if has_train else [d for d in corpus.fold((0, FOLDS)) if d.id in allowed]
-        return [d for source in corpus.task.sources("dev") for d in corpus.read(source) if corpus.metric.is_scored(d)]
+        return [
+            d
+            for source in corpus.task.sources("dev")
+            for d in corpus.read(source)
+            if corpus.metric.is_scored(d)
+        ]
 
     def _silver(self) -> list[Document]:
         corpus = self.corpus

@@ -18,7 +18,9 @@ def file_pairs(tree: Tree, reading: Reading) -> dict[PurePosixPath, tuple[File, 
         other = {".txt": ".ann", ".ann": ".txt"}.get(suffix)
         if other and (stem, other) not in halves:
             hint = " An empty one will do." if other == ".ann" else ""
-            reading.log(file.name).refuse(None, f"{stem.name}{other} is missing. Put it beside this file.{hint}")
+            reading.log(file.name).refuse(
+                None, f"{stem.name}{other} is missing. Put it beside this file.{hint}"
+            )
         elif suffix == ".txt":
             pairs[stem] = file, halves[stem, ".ann"]
     return pairs
@@ -74,7 +76,9 @@ def _read_pair(id: str, text_file: File, annotations: File, reading: Reading) ->
             cause = f"{mention.id} is no span of the text's {len(text)} characters. Check its offsets."
             log.refuse(mention.line, cause)
         if mention.id in position:
-            log.refuse(mention.line, f"relations cannot tell the two {mention.id} apart. Give each its own id.")
+            log.refuse(
+                mention.line, f"relations cannot tell the two {mention.id} apart. Give each its own id."
+            )
         position[mention.id] = len(entities)
         entities.append(Entity(mention.label, tuple(sorted(mention.spans))).shifted(-mark))
     relations = (Relation(arc.label, position[arc.source], position[arc.target]) for arc in parsed.arcs)

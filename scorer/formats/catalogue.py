@@ -29,7 +29,9 @@ def _each_file(
 ) -> Callable[[Tree, Expected, bool], Reading]:
     def read_all(tree: Tree, expected: Expected, quick: bool) -> Reading:
         whole = Reading()
-        files = {path: file for path, file in tree.items() if len(tree) == 1 or path.suffix.lower() in suffixes}
+        files = {
+            path: file for path, file in tree.items() if len(tree) == 1 or path.suffix.lower() in suffixes
+        }
         origin: dict[str, str] = {}
         for path, file in files.items():
             part = read(path, file, expected)
@@ -83,7 +85,9 @@ FORMATS = {
             _each_file(lambda _, file, expected: pubtator.read(file, expected), ".pubtator", ".txt"),
             _one_file(pubtator.write, ".txt"),
         ),
-        Format("brat", (".ann",), lambda tree, expected, _: brat.read(tree, expected), lambda d, _: brat.write(d)),
+        Format(
+            "brat", (".ann",), lambda tree, expected, _: brat.read(tree, expected), lambda d, _: brat.write(d)
+        ),
         Format("brat-sentences", (), _read_collection, _write_collection),
         Format("xmi", (".xmi", ".xml"), _read_xmi, None),
         Format(

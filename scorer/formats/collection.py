@@ -50,7 +50,11 @@ class _Text:
 
 
 def read(
-    text_file: File, annotations: File | None, expected: Sequence[Document] | None = None, *, quick: bool = False
+    text_file: File,
+    annotations: File | None,
+    expected: Sequence[Document] | None = None,
+    *,
+    quick: bool = False,
 ) -> Reading:
     """Reads a collection. `expected` is the input that it answers, and gives the sentences their ids.
 
@@ -66,7 +70,9 @@ def read(
         answered = {}
     else:
         pairs = pair_sentences([d.text for d in expected], text.sentences, text.line_numbers, text_log)
-        answered = {found: expected[i] for i, found in sorted(pairs.items()) if not quick or expected[i].entities}
+        answered = {
+            found: expected[i] for i, found in sorted(pairs.items()) if not quick or expected[i].entities
+        }
         ids = {found: document.id for found, document in answered.items()}
 
     placed: dict[int, tuple[list[Entity], list[Relation]]] = {}
@@ -87,7 +93,9 @@ def read(
 def _decode(file: File, log: Log, mark: Official) -> Decoded:
     decoded = file.decode()
     if decoded.encoding != "utf_8":
-        log.repair(None, f"the file is {decoded.encoding.replace('_', '-')}. Save it as UTF-8.", Official.STOPS)
+        log.repair(
+            None, f"the file is {decoded.encoding.replace('_', '-')}. Save it as UTF-8.", Official.STOPS
+        )
     elif decoded.has_mark:
         log.repair(1, "the file starts with a byte-order mark. Save it without one.", mark)
     return decoded
@@ -158,7 +166,9 @@ def _place(
         if where[source][0] == where[target][0]:
             placed[where[source][0]][1].append(Relation(label, where[source][1], where[target][1]))
         else:
-            log.repair(line, f"{source} and {target} are in different sentences. Drop the relation.", Official.STOPS)
+            log.repair(
+                line, f"{source} and {target} are in different sentences. Drop the relation.", Official.STOPS
+            )
     return placed
 
 
@@ -173,7 +183,9 @@ def _report_shift(text: _Text, form: str, log: Log) -> None:
 
 def _respaced(document: Document, wanted: str, line: int, log: Log) -> Document:
     moved = moved_onto(document, wanted)
-    if moved.entities == document.entities or document.text.translate(_INVISIBLE) == wanted.translate(_INVISIBLE):
+    if moved.entities == document.entities or document.text.translate(_INVISIBLE) == wanted.translate(
+        _INVISIBLE
+    ):
         return document
     cause = "spacing or punctuation differs from the input's, which shifts entities. Use the input's text."
     log.repair(line, cause, Official.MISREADS)
@@ -184,5 +196,7 @@ def write(documents: Sequence[Document]) -> tuple[str, str]:
     """The contents of the `.txt` and of the `.ann`."""
     for document in documents:
         if document.text.strip().splitlines() != [document.text]:
-            raise InputError(f"document {document.id} is not one line of text, as a collection needs. Use brat.")
+            raise InputError(
+                f"document {document.id} is not one line of text, as a collection needs. Use brat."
+            )
     return "".join(f"{document.text}\n" for document in documents), "".join(standoff.lines_of(documents))

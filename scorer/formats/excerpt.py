@@ -51,7 +51,9 @@ def _any_of(numbers: Collection[int] | Collection[str]) -> str:
         if endings == [""]:
             return ""
         groups = groupby(endings, key=lambda ending: ending[:1])
-        options = [digit + branch([ending[1:] for ending in group]) if digit else "" for digit, group in groups]
+        options = [
+            digit + branch([ending[1:] for ending in group]) if digit else "" for digit, group in groups
+        ]
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
     return branch(sorted(map(str, numbers))) if numbers else "(?!)"

@@ -151,7 +151,9 @@ class _Parser:
         elif len(columns) >= 4 and official is Official.MISREADS and not _SPAN.search(line):
             self.log.note(number, "this looks like a header row, and is skipped.")
         elif len(columns) >= 4 and columns[1].strip().upper() not in (PERTAINS, ""):
-            cause = f"the relation type is {quoted(columns[1])}. Only REL is scored: write REL or drop the line."
+            cause = (
+                f"the relation type is {quoted(columns[1])}. Only REL is scored: write REL or drop the line."
+            )
             self.log.refuse(number, cause, official)
         else:
             cause = (
@@ -204,6 +206,7 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
             raise InputError(f"PubTator cannot hold the document id {id!r}. Rename the document.")
         pairs = sorted({(link.source.extent, link.target.extent) for link in document.links()})
         rows = (
-            f"{id}\tREL\t{a}-{b}\t{c}-{d}\t{_quote(text[a:b])}\t{_quote(text[c:d])}\n" for (a, b), (c, d) in pairs
+            f"{id}\tREL\t{a}-{b}\t{c}-{d}\t{_quote(text[a:b])}\t{_quote(text[c:d])}\n"
+            for (a, b), (c, d) in pairs
         )
         yield f"{id}|t|{text.translate(_BREAKS)}\n{''.join(rows)}\n"

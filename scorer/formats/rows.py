@@ -61,7 +61,10 @@ def impossible_annotation(document: Document) -> str | None:
 
 def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
-        yield json.dumps({"id": "", "text": document.text} | annotations_as_json(document), ensure_ascii=False) + "\n"
+        yield (
+            json.dumps({"id": "", "text": document.text} | annotations_as_json(document), ensure_ascii=False)
+            + "\n"
+        )
 
 
 def read_jsonl(file: File) -> Reading:
@@ -94,7 +97,9 @@ def write_csv(documents: Iterable[Document]) -> Iterator[str]:
     yield _csv([CSV_COLUMNS])
     for document in documents:
         rows = []
-        for label, result, test, confidence in sorted(document.links(), key=lambda k: (k[1].extent, k[2].extent)):
+        for label, result, test, confidence in sorted(
+            document.links(), key=lambda k: (k[1].extent, k[2].extent)
+        ):
             texts = document.id, document.text_of(test), document.text_of(result)
             sureness = "" if confidence is None else f"{confidence:.4f}"
             labels = label, test.label, result.label

@@ -110,7 +110,9 @@ class _Parser:
 
     def _event(self, number: int, line: str, fields: list[str]) -> None:
         if len(fields) < 2 or any(argument.count(":") != 1 for argument in fields[1:]):
-            self.log.refuse(number, f"cannot read the event {quoted(line)}. Expected E1<tab>LABEL:T1 ROLE:T2.")
+            self.log.refuse(
+                number, f"cannot read the event {quoted(line)}. Expected E1<tab>LABEL:T1 ROLE:T2."
+            )
             return
         self.triggers[fields[0]] = number, fields[1].partition(":")[2]
         roles = {role: id for role, _, id in (argument.partition(":") for argument in fields[2:])}
@@ -156,7 +158,9 @@ class _Parser:
                 self.result.arcs.append(Arc(number, label, meaning[source], meaning[target]))
         for number, id in self.attributes:
             if id not in meaning:
-                self.result.beyond_2020.append((number, f"the attribute's {id} is no entity. Remove the line."))
+                self.result.beyond_2020.append(
+                    (number, f"the attribute's {id} is no entity. Remove the line.")
+                )
         return self.result
 
 

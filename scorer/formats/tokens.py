@@ -43,7 +43,8 @@ def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
     """The name and the content of each file."""
     for document in documents:
         blocks = (
-            "".join(f"{i}-{j}\t{a}-{b}\t{document.text[a:b]}\n" for j, (a, b) in enumerate(sentence, 1)) + "\n"
+            "".join(f"{i}-{j}\t{a}-{b}\t{document.text[a:b]}\n" for j, (a, b) in enumerate(sentence, 1))
+            + "\n"
             for i, sentence in enumerate(document.sentences, 1)
         )
         yield f"{document.id}.tsv", "".join(blocks)

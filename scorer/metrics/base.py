@@ -84,4 +84,6 @@ class Metric(ABC):
     def scores(self, total: Mapping[str, int], subtasks: str = "AB", *, strict: bool = False) -> Scores:
         rows = list(zip((total[verdict] for verdict in self.verdicts), self.weights(subtasks), strict=True))
         credit, predicted, gold = (sum(count * weight[i] for count, weight in rows) for i in range(3))
-        return Scores.of(credit, predicted + (total[self.unofficial] if strict and self.unofficial else 0), gold)
+        return Scores.of(
+            credit, predicted + (total[self.unofficial] if strict and self.unofficial else 0), gold
+        )

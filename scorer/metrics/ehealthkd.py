@@ -97,7 +97,9 @@ def _match_entities(
 
     for p in waiting:
         entity = predicted[p]
-        near = next((g for g in open_gold if gold[g].label == entity.label and overlap(gold[g], entity)), None)
+        near = next(
+            (g for g in open_gold if gold[g].label == entity.label and overlap(gold[g], entity)), None
+        )
         if near is not None:
             del open_gold[near]
         yield "spurious_A" if near is None else "partial_A", near, p
@@ -122,7 +124,9 @@ def _match_relations(
     open_gold = {(r.label, r.source, r.target): r for r in gold}
     by_class = defaultdict(list)
     for label, source, target in open_gold:
-        by_class[label, leader.get(source, source), leader.get(target, target)].append((label, source, target))
+        by_class[label, leader.get(source, source), leader.get(target, target)].append(
+            (label, source, target)
+        )
 
     for (label, *ends), relation in {(r.label, r.source, r.target): r for r in predicted}.items():
         hit = None

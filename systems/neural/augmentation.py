@@ -45,12 +45,18 @@ def reworded(sentence: Sentence, words: Sequence[str]) -> Sentence:
 
 
 def copies(
-    sentences: Sequence[Sentence], counts: Sequence[int], options: MarkerOptions, seed: int, cache: Path | None
+    sentences: Sequence[Sentence],
+    counts: Sequence[int],
+    options: MarkerOptions,
+    seed: int,
+    cache: Path | None,
 ) -> list[list[Sentence]]:
     """Up to `counts[i]` copies of each sentence. They are kept under `cache`, by all that they depend on."""
     wanted = [i for i, s in enumerate(sentences) if len(s.spans) >= LEAST_WORDS for _ in range(counts[i])]
     requests = [(_least(sentences[i], options), _with_freedom(sentences[i])) for i in wanted]
-    code = [Path(__file__).with_name(name).read_text("utf-8") for name in ("augmentation.py", "substitution.py")]
+    code = [
+        Path(__file__).with_name(name).read_text("utf-8") for name in ("augmentation.py", "substitution.py")
+    ]
     key = json.dumps([requests, options.encoder, revisions(options), seed, code])
     path = cache / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.json" if cache else None
     if path and path.exists():
@@ -85,7 +91,9 @@ def _with_freedom(sentence: Sentence) -> list[tuple[str, bool]]:
     return [(word, word.isalpha() and n not in annotated) for n, word in enumerate(sentence.words)]
 
 
-def _propose(requests: list[tuple[int, list[tuple[str, bool]]]], options: MarkerOptions, seed: int) -> list[list[str]]:
+def _propose(
+    requests: list[tuple[int, list[tuple[str, bool]]]], options: MarkerOptions, seed: int
+) -> list[list[str]]:
     if not requests:
         return []
     from systems.neural.substitution import Substituter
@@ -94,9 +102,13 @@ def _propose(requests: list[tuple[int, list[tuple[str, bool]]]], options: Marker
     order = sorted(range(len(requests)), key=lambda i: (requests[i][0], len(requests[i][1])))
     proposals: dict[int, list[str]] = {}
     with progress("Augmenting", sum(len(words) for _, words in requests)) as advance:
-        for (least, _), group in groupby(enumerate(order), key=lambda at: (requests[at[1]][0], at[0] // _BATCH)):
+        for (least, _), group in groupby(
+            enumerate(order), key=lambda at: (requests[at[1]][0], at[0] // _BATCH)
+        ):
             batch = [i for _, i in group]
             sentences = [requests[i][1] for i in batch]
-            proposals.update(zip(batch, substituter.propose(sentences, least, seed + len(proposals)), strict=True))
+            proposals.update(
+                zip(batch, substituter.propose(sentences, least, seed + len(proposals)), strict=True)
+            )
             advance(sum(map(len, sentences)))
     return [proposals[i] for i in range(len(requests))]

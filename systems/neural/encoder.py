@@ -125,12 +125,16 @@ class Encoder(nn.Module):
 
 def flat(positions: Tensor, length: int) -> Tensor:
     """Positions within each row (batch × n × 2), as positions in the rows laid end to end."""
-    return (positions + torch.arange(len(positions), device=positions.device).view(-1, 1, 1) * length).flatten(0, 1)
+    return (
+        positions + torch.arange(len(positions), device=positions.device).view(-1, 1, 1) * length
+    ).flatten(0, 1)
 
 
 def range_means(vectors: Tensor, ranges: Tensor) -> Tensor:
     """The mean of `vectors[start:end]` for each row of `ranges`; zeros for an empty range."""
     sizes = (ranges[:, 1] - ranges[:, 0]).clamp(min=0)
     offsets = sizes.cumsum(0) - sizes
-    members = torch.arange(int(sizes.sum()), device=vectors.device) + (ranges[:, 0] - offsets).repeat_interleave(sizes)
+    members = torch.arange(int(sizes.sum()), device=vectors.device) + (
+        ranges[:, 0] - offsets
+    ).repeat_interleave(sizes)
     return nn.functional.embedding_bag(members, vectors.float(), offsets, mode="mean")

@@ -34,10 +34,17 @@ class PairHead(nn.Module):
         super().__init__()
         self.labels = {label: n for n, label in enumerate(labels)}
         self.dropout = nn.Dropout(0.15)
-        self.recurrent = nn.GRU(width, _RECURRENT, batch_first=True, bidirectional=True) if recurrent else None
+        self.recurrent = (
+            nn.GRU(width, _RECURRENT, batch_first=True, bidirectional=True) if recurrent else None
+        )
         # A word as the first and last of a source, the first and last of a target, and as one in between.
         self.roles = nn.Linear(width + 2 * _RECURRENT * recurrent, 5 * _SIDE)
-        sizes = (2 * len(_DISTANCES) + 2, 2 * (_MOST_COUNTED + 1) ** 2, 2 * _MOST_ENTITIES + 2, len(labels) ** 2)
+        sizes = (
+            2 * len(_DISTANCES) + 2,
+            2 * (_MOST_COUNTED + 1) ** 2,
+            2 * _MOST_ENTITIES + 2,
+            len(labels) ** 2,
+        )
         self.firsts = [0, *accumulate(sizes)]
         self.facts = nn.Embedding(self.firsts[-1], _HIDDEN)
         nn.init.normal_(self.facts.weight, std=0.1)
@@ -54,7 +61,9 @@ class PairHead(nn.Module):
             start, end = (source.last + 1, target.first) if after else (target.last + 1, source.first)
             end = max(start, end)
             others = bisect_left(starts, end) - bisect_left(starts, start)
-            clutter = min(commas[end] - commas[start], _MOST_COUNTED) * (_MOST_COUNTED + 1) + min(others, _MOST_COUNTED)
+            clutter = min(commas[end] - commas[start], _MOST_COUNTED) * (_MOST_COUNTED + 1) + min(
+                others, _MOST_COUNTED
+            )
             facts = (
                 2 * bisect_right(_DISTANCES, end - start) + after,
                 2 * clutter + after,
@@ -62,14 +71,20 @@ class PairHead(nn.Module):
                 self.labels.get(source.label, 0) * len(self.labels) + self.labels.get(target.label, 0),
             )
             positions = source.first, source.last, target.first, target.last, start, end
-            described.append([row + p for p in positions] + [a + b for a, b in zip(facts, self.firsts, strict=False)])
+            described.append(
+                [row + p for p in positions] + [a + b for a, b in zip(facts, self.firsts, strict=False)]
+            )
         return described
 
     def forward(self, words: Tensor, lengths: Sequence[int], pairs: Tensor) -> Tensor:
         words = self.dropout(words)
         if self.recurrent:
-            packed = pack_padded_sequence(words, torch.tensor(lengths), batch_first=True, enforce_sorted=False)
-            read, _ = pad_packed_sequence(self.recurrent(packed)[0], batch_first=True, total_length=words.shape[1])
+            packed = pack_padded_sequence(
+                words, torch.tensor(lengths), batch_first=True, enforce_sorted=False
+            )
+            read, _ = pad_packed_sequence(
+                self.recurrent(packed)[0], batch_first=True, total_length=words.shape[1]
+            )
             words = torch.cat([words, read], dim=-1)
         roles = self.roles(words.flatten(0, 1)).chunk(5, dim=-1)
         ends = [role.index_select(0, pairs[:, n]) for n, role in enumerate(roles[:4])]
@@ -84,9 +99,17 @@ class JointNetwork(Network):
     """When `pointing`, a pair is a result and any word, with one logit. Otherwise it is two entities."""
 
     def __init__(
-        self, encoder: Encoder, tags: Sequence[str], labels: Sequence[str], classes: int, recurrent: bool, pointing: bool
+        self,
+        encoder: Encoder,
+        tags: Sequence[str],
+        labels: Sequence[str],
+        classes: int,
+        recurrent: bool,
+        pointing: bool,
     ) -> None:
-        super().__init__(encoder, tags=tags, labels=labels, classes=classes, recurrent=recurrent, pointing=pointing)
+        super().__init__(
+            encoder, tags=tags, labels=labels, classes=classes, recurrent=recurrent, pointing=pointing
+        )
         self.pointing = pointing
         self.tagger = TagHead(encoder.width, tags)
         self.pairs = PairHead(encoder.width, labels, 1 if pointing else classes, recurrent)
@@ -109,14 +132,18 @@ class JointNetwork(Network):
 
     def loss(self, batch: Sequence[JointExample]) -> Tensor:
         words = self.encoder.words([example.pieces for example in batch])
-        loss = self.tagger.loss(words, (Tagged(example.pieces, example.candidates.tagged) for example in batch))
+        loss = self.tagger.loss(
+            words, (Tagged(example.pieces, example.candidates.tagged) for example in batch)
+        )
         if self.pointing:
             loss = loss + self._target_loss(words, batch)
         if classes := [answer for example in batch for answer in example.candidates.classes]:
             logits, wanted = self._pair_logits(words, batch), torch.tensor(classes, device=self.device)
             if not self.pointing:
                 return loss + functional.cross_entropy(logits, wanted, reduction="sum")
-            loss = loss + functional.binary_cross_entropy_with_logits(logits[:, 0], wanted.float(), reduction="sum")
+            loss = loss + functional.binary_cross_entropy_with_logits(
+                logits[:, 0], wanted.float(), reduction="sum"
+            )
             loss = loss + _listwise_loss(logits[:, 0], wanted, batch)
         return loss
 
@@ -140,7 +167,11 @@ class JointNetwork(Network):
 
 def _listwise_loss(logits: Tensor, wanted: Tensor, batch: Sequence[JointExample]) -> Tensor:
     """Makes a result's candidates compete, so that its tests outscore every other word."""
-    sizes = [len(list(own)) for example in batch for _, own in groupby(example.candidates.keys, key=lambda key: key[0])]
+    sizes = [
+        len(list(own))
+        for example in batch
+        for _, own in groupby(example.candidates.keys, key=lambda key: key[0])
+    ]
     shares = pad_sequence(list(logits.split(sizes)), batch_first=True, padding_value=-1e4).log_softmax(-1)
     right = pad_sequence(list(wanted.split(sizes)), batch_first=True)
     return -((shares * right).sum(-1) / right.sum(-1).clamp(min=1)).sum()

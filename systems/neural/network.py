@@ -25,7 +25,9 @@ R = TypeVar("R")
 _PIECES_IN_A_BATCH = {"cpu": 768, "other": 8192}
 
 
-def batches(order: Sequence[int], lengths: Sequence[int], most: int, most_pieces: int | None) -> Iterator[list[int]]:
+def batches(
+    order: Sequence[int], lengths: Sequence[int], most: int, most_pieces: int | None
+) -> Iterator[list[int]]:
     """Cuts `order`, which runs roughly by length, into batches that waste little on padding."""
     batch: list[int] = []
     longest = 0

@@ -20,7 +20,9 @@ class NeuralOptions:
     weight_decay: float = option(0.01, "AdamW's weight decay", least=0)
     batch_size: int = option(8, "Most examples in a training batch", least=1)
     batch_pieces: int | None = option(None, "Most word pieces in a training batch, padding included", least=1)
-    frozen_layers: int = option(0, "Lowest encoder layers left untrained; word embeddings always are", least=0)
+    frozen_layers: int = option(
+        0, "Lowest encoder layers left untrained; word embeddings always are", least=0
+    )
     layer_decay: float = option(1.0, "Each layer's rate as a share of the one above", least=0, most=1)
     average_epochs: int = option(1, "Keep the mean of the weights after this many last epochs", least=1)
     device: str = option("auto", "auto (CUDA, then MPS, then the CPU), or a torch device", predict_only=True)
@@ -31,7 +33,9 @@ class NeuralOptions:
 class MarkerOptions(NeuralOptions):
     validation: float = option(0.1, "Share of the training documents kept for validation", least=0, most=0.5)
     augment: bool = option(True, "Add copies with words and numbers changed")
-    substitutions: int | None = option(None, "Least words changed in a copy; none: 4 in Basque, else 6", least=1)
+    substitutions: int | None = option(
+        None, "Least words changed in a copy; none: 4 in Basque, else 6", least=1
+    )
     target_in_multiplier: float = option(2.0, "Model 1: copies of each sentence with a relation", least=0)
     target_out_multiplier: float = option(0.25, "Model 1: copies of each other sentence", least=0)
     source_in_multiplier: float = option(1.0, "Model 2: copies of each sentence with a relation", least=0)
@@ -44,7 +48,9 @@ class MbertOptions(NeuralOptions):
     epochs: int = option(6, "Passes over the training data", least=1)
     learning_rate: float = option(4e-5, "It decays linearly", least=0)
     batch_size: int = option(16, "Most examples in a training batch", least=1)
-    negative_ratio: float | None = option(None, "Unrelated pairs drawn each epoch per related one; none: all", least=0)
+    negative_ratio: float | None = option(
+        None, "Unrelated pairs drawn each epoch per related one; none: all", least=0
+    )
     context: int | None = option(None, "Words kept on either side of a pair; none: the sentence", least=0)
     threshold: float = option(0.5, "Least probability of a relation", least=0, most=1, predict_only=True)
 
@@ -57,12 +63,24 @@ class JointOptions(NeuralOptions):
     warmup: float = option(0.08, "Share of the steps over which the rate rises", least=0, most=1)
     batch_size: int = option(32, "Most examples in a training batch", least=1)
     batch_pieces: int | None = option(360, "Most word pieces in a training batch, padding included", least=1)
-    frozen_layers: int = option(3, "Lowest encoder layers left untrained; word embeddings always are", least=0)
-    silver_sentences: int = option(1500, "Machine-annotated sentences in the opening epoch, best first", least=0)
-    digit_share: float = option(0.5, "Share of unannotated sentences with a digit in an epoch", least=0, most=1)
+    frozen_layers: int = option(
+        3, "Lowest encoder layers left untrained; word embeddings always are", least=0
+    )
+    silver_sentences: int = option(
+        1500, "Machine-annotated sentences in the opening epoch, best first", least=0
+    )
+    digit_share: float = option(
+        0.5, "Share of unannotated sentences with a digit in an epoch", least=0, most=1
+    )
     other_share: float = option(0.15, "Share of the other unannotated sentences in an epoch", least=0, most=1)
-    perturb_numbers: float = option(0.0, "Chance that a sentence gets new digits in an epoch", least=0, most=1)
+    perturb_numbers: float = option(
+        0.0, "Chance that a sentence gets new digits in an epoch", least=0, most=1
+    )
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
     threshold: float = option(0.4, "Least probability of a relation", least=0, most=1, predict_only=True)
-    best_threshold: float = option(0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True)
-    screen: float = option(0.0, "Skip sentences less likely to hold anything", least=0, most=1, predict_only=True)
+    best_threshold: float = option(
+        0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True
+    )
+    screen: float = option(
+        0.0, "Skip sentences less likely to hold anything", least=0, most=1, predict_only=True
+    )

@@ -41,7 +41,9 @@ def split(tokeniser: Any, sentences: Sequence[Sentence]) -> list[Pieces]:
         verbose=False,
     )
     result = []
-    for sentence, ids, offsets in zip(sentences, encoded["input_ids"], encoded["offset_mapping"], strict=True):
+    for sentence, ids, offsets in zip(
+        sentences, encoded["input_ids"], encoded["offset_mapping"], strict=True
+    ):
         starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
         words = []
         for start, end in sentence.spans:

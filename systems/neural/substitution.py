@@ -41,7 +41,9 @@ class _MaskedModel(LanguageModels):  # type: ignore[misc]
         super().__init__(device="cpu", model_type="bert")
         model, loading = pretrained(transformers.AutoModelForMaskedLM, name, output_loading_info=True)
         if loading["missing_keys"]:
-            raise InputError(f"the encoder '{name}' has no masked-LM head to augment with. Use --set augment=false.")
+            raise InputError(
+                f"the encoder '{name}' has no masked-LM head to augment with. Use --set augment=false."
+            )
         self.model = model.to(pick_device(device)).eval()
         self.framing = Framing(name, model.config)
         self.masked_at = torch.empty(0)
@@ -67,7 +69,9 @@ class _MaskedModel(LanguageModels):  # type: ignore[misc]
         for text in texts:
             left, _, right = text.replace(_KEEP, "").replace(_BETWEEN, " ").partition(_MASK)
             sides = tokeniser([left.rstrip(), right], add_special_tokens=False, split_special_tokens=True)
-            rows.append([*sides["input_ids"][0][-context:], tokeniser.mask_token_id, *sides["input_ids"][1][:context]])
+            rows.append(
+                [*sides["input_ids"][0][-context:], tokeniser.mask_token_id, *sides["input_ids"][1][:context]]
+            )
         ids, mask = self.framing.batch(rows, self.model.device)
         self.masked_at = ids == tokeniser.mask_token_id
         with torch.inference_mode():
@@ -78,7 +82,9 @@ class _MaskedModel(LanguageModels):  # type: ignore[misc]
     def _words(self, ids: list[int], old: str) -> list[str]:
         """The pieces that are whole words. Only such a piece decodes, twice in a row, to two words."""
         doubled = (text.split() for text in self.framing.tokeniser.batch_decode([[id, id] for id in ids]))
-        return [two[1] for two in doubled if len(two) == 2 and two[1].isalpha() and two[1].lower() != old.lower()]
+        return [
+            two[1] for two in doubled if len(two) == 2 and two[1].isalpha() and two[1].lower() != old.lower()
+        ]
 
 
 class Substituter(ContextualWordEmbsAug):  # type: ignore[misc]
@@ -92,10 +98,15 @@ class Substituter(ContextualWordEmbsAug):  # type: ignore[misc]
     def skip_aug(self, token_idxes: list[int], tokens: list[str]) -> list[int]:
         return [i for i in token_idxes if not tokens[i].startswith(_KEEP)]
 
-    def propose(self, sentences: Sequence[Sequence[tuple[str, bool]]], least: int, seed: int) -> list[list[str]]:
+    def propose(
+        self, sentences: Sequence[Sequence[tuple[str, bool]]], least: int, seed: int
+    ) -> list[list[str]]:
         """New words for sentences of (word, may it change)."""
         self.aug_min = least
-        texts = [_BETWEEN.join(word if free else _KEEP + _clean(word) for word, free in words) for words in sentences]
+        texts = [
+            _BETWEEN.join(word if free else _KEEP + _clean(word) for word, free in words)
+            for words in sentences
+        ]
         states = random.getstate(), np.random.get_state()  # nlpaug draws from the global generators
         random.seed(seed)
         np.random.seed(seed % 2**32)

@@ -13,10 +13,18 @@ class NeuralSystem(SentenceSystem):
     networks: ClassVar[Mapping[str, type[Network]]]
     """The class of each attribute that holds a network."""
 
-    def train(self, name: str, epochs: Sequence[Sequence[Example]], validation: Sequence[Example] = ()) -> None:
+    def train(
+        self, name: str, epochs: Sequence[Sequence[Example]], validation: Sequence[Example] = ()
+    ) -> None:
         network = getattr(self, name)
         self.resumed_seconds += train(
-            network, epochs, self.options, seed=self.seed, title=name, workspace=self.workspace, validation=validation
+            network,
+            epochs,
+            self.options,
+            seed=self.seed,
+            title=name,
+            workspace=self.workspace,
+            validation=validation,
         )
         network.ready(self.options)
 

@@ -31,11 +31,16 @@ class TagHead(nn.Module):
         encoded = (bio.encode(mentions, len(pieces.words), self.tags) for pieces, mentions in gold)
         rows = [torch.tensor([self.tags.index(tag) for tag in tags]) for tags in encoded]
         wanted = pad_sequence(rows, batch_first=True, padding_value=_PADDING).to(words.device)
-        return nn.functional.cross_entropy(self.layers(words).flatten(0, 1), wanted.flatten(), reduction="sum")
+        return nn.functional.cross_entropy(
+            self.layers(words).flatten(0, 1), wanted.flatten(), reduction="sum"
+        )
 
     def mentions(self, words: Tensor, batch: Iterable[Pieces]) -> list[list[Mention]]:
         scores = self.layers(words).log_softmax(-1).cpu().numpy()
-        return [bio.likeliest(row[: len(pieces.words)], self.tags) for pieces, row in zip(batch, scores, strict=True)]
+        return [
+            bio.likeliest(row[: len(pieces.words)], self.tags)
+            for pieces, row in zip(batch, scores, strict=True)
+        ]
 
 
 class Tagger(Network):

@@ -29,7 +29,10 @@ def train(
     validation: Sequence[Example] = (),
 ) -> float:
     """Trains on each epoch's examples in turn. Returns the seconds that a resumed checkpoint had taken."""
-    plan = [_shuffled_batches(examples, options, random.Random(f"{seed} {n}")) for n, examples in enumerate(epochs)]
+    plan = [
+        _shuffled_batches(examples, options, random.Random(f"{seed} {n}"))
+        for n, examples in enumerate(epochs)
+    ]
     state = _State(network, options)
     checkpoint = workspace / f"{title}.safetensors" if workspace else None
     if checkpoint and checkpoint.exists():
@@ -67,11 +70,15 @@ def _size(batch: Sequence[Example]) -> int:
     return sum(len(example.pieces.ids) for example in batch)
 
 
-def _shuffled_batches(examples: Sequence[Example], options: NeuralOptions, rng: random.Random) -> list[list[Example]]:
+def _shuffled_batches(
+    examples: Sequence[Example], options: NeuralOptions, rng: random.Random
+) -> list[list[Example]]:
     lengths = [len(example.pieces.ids) + 2 for example in examples]
     # The jitter mixes the batches anew in each epoch, and parts the copies of one sentence.
     order = sorted(range(len(examples)), key=lambda i: lengths[i] * rng.uniform(0.95, 1.05))
-    cut = [[examples[i] for i in b] for b in batches(order, lengths, options.batch_size, options.batch_pieces)]
+    cut = [
+        [examples[i] for i in b] for b in batches(order, lengths, options.batch_size, options.batch_pieces)
+    ]
     rng.shuffle(cut)
     return cut
 
@@ -87,7 +94,9 @@ class _State:
     def __init__(self, network: Network, options: NeuralOptions) -> None:
         self.network, self.average_epochs = network, options.average_epochs
         self.weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
-        self.optimiser = torch.optim.AdamW(self._groups(options), fused=network.device.type in ("cpu", "cuda"))
+        self.optimiser = torch.optim.AdamW(
+            self._groups(options), fused=network.device.type in ("cpu", "cuda")
+        )
         self.mixed = network.device.type == "cuda" and torch.cuda.is_bf16_supported()
         self.sums: dict[str, Tensor] = {}
         self.epoch, self.seconds = 0, 0.0
@@ -101,7 +110,10 @@ class _State:
             if name.startswith("encoder.transformer."):
                 rate = options.learning_rate * options.layer_decay ** depth.get(id(weight), len(layers))
             groups.setdefault((rate, options.weight_decay if weight.dim() > 1 else 0.0), []).append(weight)
-        return [{"params": weights, "peak": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()]
+        return [
+            {"params": weights, "peak": rate, "weight_decay": decay}
+            for (rate, decay), weights in groups.items()
+        ]
 
     def step(self, batch: Sequence[Example], rate: float, scale: float) -> float:
         with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.mixed):

@@ -26,7 +26,13 @@ class Lexicon:
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Lexicon":
-        return cls({phrase(sentence, mention): mention.label for sentence in sentences for mention in sentence.mentions})
+        return cls(
+            {
+                phrase(sentence, mention): mention.label
+                for sentence in sentences
+                for mention in sentence.mentions
+            }
+        )
 
     def find(self, sentence: Sentence) -> list[Mention]:
         """Every whole-word occurrence, overlaps included."""

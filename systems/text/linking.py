@@ -50,7 +50,9 @@ class Candidates:
             keys = [
                 (n, word)
                 for n, source in own.items()
-                for word in range(max(source.first - reach, 0), min(source.last + reach + 1, len(sentence.spans)))
+                for word in range(
+                    max(source.first - reach, 0), min(source.last + reach + 1, len(sentence.spans))
+                )
                 if not source.first <= word <= source.last
             ]
             pairs = [(mentions[n], Mention(schema.link.target, (word,))) for n, word in keys]
@@ -59,10 +61,14 @@ class Candidates:
         else:
             keys = list(mention_pairs(mentions, schema))
             pairs = [(mentions[source], mentions[target]) for source, target in keys]
-            gold = {(arc.source, arc.target): schema.relation_labels.index(arc.label) + 1 for arc in sentence.arcs}
+            gold = {
+                (arc.source, arc.target): schema.relation_labels.index(arc.label) + 1 for arc in sentence.arcs
+            }
         return cls(schema, pointing, list(own.values()), keys, pairs, [gold.get(key, 0) for key in keys])
 
-    def link(self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float, for_best: float = 1.0) -> None:
+    def link(
+        self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float, for_best: float = 1.0
+    ) -> None:
         """Adds the arcs, from each pair's probability of each class. A source's likeliest word needs only `for_best`."""
         scored = zip(self.keys, odds, strict=True)
         if self.pointing and self.schema.link:
@@ -71,7 +77,9 @@ class Candidates:
             sentence.arcs = _strongest(scored, self.schema.relation_labels, threshold)
 
 
-def _point(sentence: Sentence, scored: _Scored, labels: LinkLabels, threshold: float, for_best: float) -> None:
+def _point(
+    sentence: Sentence, scored: _Scored, labels: LinkLabels, threshold: float, for_best: float
+) -> None:
     mentions = sentence.mentions
     targets = {mention.first: n for n, mention in enumerate(mentions) if mention.label == labels.target}
     is_given = sentence.document.given == "entities"
@@ -92,5 +100,8 @@ def _strongest(scored: _Scored, labels: Sequence[str], threshold: float) -> list
     for pair, (_, *probabilities) in scored:
         probability = max(probabilities)
         if probability >= threshold and probability > best.get(frozenset(pair), (0.0,))[0]:
-            best[frozenset(pair)] = probability, Arc(labels[probabilities.index(probability)], *pair, probability)
+            best[frozenset(pair)] = (
+                probability,
+                Arc(labels[probabilities.index(probability)], *pair, probability),
+            )
     return [arc for _, arc in best.values()]

@@ -12,9 +12,13 @@ def _features(sentence: Sentence) -> list[str]:
 
 
 def learn_screen(sentences: Sequence[Sentence]) -> LinearModel:
-    return LinearModel.fit(list(map(_features, sentences)), [int(bool(s.mentions)) for s in sentences], 2, c=0.3)
+    return LinearModel.fit(
+        list(map(_features, sentences)), [int(bool(s.mentions)) for s in sentences], 2, c=0.3
+    )
 
 
 def screened(screen: LinearModel, sentences: Sequence[Sentence], threshold: float) -> list[Sentence]:
     odds = screen.probabilities(list(map(_features, sentences)))
-    return [s for s, (_, annotated) in zip(sentences, odds, strict=True) if annotated >= threshold or s.mentions]
+    return [
+        s for s, (_, annotated) in zip(sentences, odds, strict=True) if annotated >= threshold or s.mentions
+    ]

@@ -80,7 +80,9 @@ def sentences_of(document: Document, skipped: Counter[str] | None = None) -> lis
     for tokens in filter(None, tokenised(document).sentences):
         offset = tokens[0][0]
         spans = [(start - offset, end - offset) for start, end in tokens]
-        sentences.append(Sentence(document.text[offset : tokens[-1][1]], spans, document=document, offset=offset))
+        sentences.append(
+            Sentence(document.text[offset : tokens[-1][1]], spans, document=document, offset=offset)
+        )
     ends = [sentence.offset + len(sentence.text) for sentence in sentences]
 
     place: dict[int, tuple[int, int]] = {}
@@ -156,7 +158,9 @@ class SentenceSystem(System):
         entities, links = list(document.entities), []
         for sentence in sentences:
             found = [sentence.entity(position) for position in range(len(sentence.mentions))]
-            links += [Link(arc.label, found[arc.source], found[arc.target], arc.confidence) for arc in sentence.arcs]
+            links += [
+                Link(arc.label, found[arc.source], found[arc.target], arc.confidence) for arc in sentence.arcs
+            ]
             if not self.schema.only_linked:
                 entities += found
         return document.annotated(entities, sorted(links, key=lambda k: (k.source.extent, k.target.extent)))

@@ -54,9 +54,13 @@ def _viterbi(log_probabilities: NDArray[np.floating], tags: Sequence[str]) -> li
     return path[::-1]
 
 
-def likeliest(log_probabilities: NDArray[np.floating], tags: Sequence[str], threshold: float = 0.5) -> list[Mention]:
+def likeliest(
+    log_probabilities: NDArray[np.floating], tags: Sequence[str], threshold: float = 0.5
+) -> list[Mention]:
     """The mentions of the likeliest valid tag sequence. A `threshold` below one half favours recall."""
-    handicap = np.log(max(threshold, 1e-9) / max(1 - threshold, 1e-9)) * np.array([tag == OUTSIDE for tag in tags])
+    handicap = np.log(max(threshold, 1e-9) / max(1 - threshold, 1e-9)) * np.array(
+        [tag == OUTSIDE for tag in tags]
+    )
     path = _viterbi(log_probabilities + handicap, tags)
     confidences = np.exp(log_probabilities[range(len(path)), path]).tolist()
     mentions = []
@@ -65,5 +69,7 @@ def likeliest(log_probabilities: NDArray[np.floating], tags: Sequence[str], thre
             end = first + 1
             while end < len(path) and tags[path[end]].startswith("I-"):
                 end += 1
-            mentions.append(Mention(tag[2:], tuple(range(first, end)), sum(confidences[first:end]) / (end - first)))
+            mentions.append(
+                Mention(tag[2:], tuple(range(first, end)), sum(confidences[first:end]) / (end - first))
+            )
     return mentions

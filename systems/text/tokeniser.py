@@ -55,7 +55,7 @@ def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
         word, next_start = text[start:end], tokens[position + 1][0]
         after_stop = word in ".!?…" or (after_stop and word in _CLOSERS)
         gap, following = text[end:next_start], text[next_start]
-        opens = following.isupper() or following in "¿¡-*•(\"«“"
+        opens = following.isupper() or following in '¿¡-*•("«“'
         line_breaks = gap.count("\n") or gap.count("\r")
         # A lower-case word after a full stop means an abbreviation or a Basque ordinal ("3. egunean").
         # After a lone line break it means a wrapped line.

@@ -1,0 +1,102 @@
+"""Two runs side by side: the paired test, and what each gets wrong."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import records
+from harness.comparing import run
+from harness.records import Record
+from harness.reports.analysis import Analysis, breakdown, described, gold_of
+from harness.reports.sheet import Sheet, p_text, percent
+from harness.reports.tables import title_of
+from harness.scoring import scored_files
+from harness.tasks.corpus import Corpus
+from scorer import InputError
+from systems import registry
+
+_LISTED = 15
+
+
+@dataclass(frozen=True)
+class Difference:
+    """In one scenario."""
+
+    title: str
+    first: Analysis
+    second: Analysis
+    p: float
+
+    def sheets(self) -> list[Sheet]:
+        pair = self.first, self.second
+        scores = [[own.name, *map(percent, own.result.scores)] for own in pair]
+        gap = 100 * (self.first.result.scores.f1 - self.second.result.scores.f1)
+        test = f"Difference in F1: {gap:+.1f}; p = {p_text(self.p)} (paired randomisation).".replace(
+            "= <", "< "
+        )
+        sheets = [Sheet(self.title, ["System", "P", "R", "F1"], scores, [test]), *breakdown(self.title, pair)]
+        for own, other in (pair, pair[::-1]):
+            rows = [[document.id, described(document, item)] for document, item in own.found_beyond(other)]
+            sheets.append(Sheet(f"Only {own.name} finds {len(rows)}", ["Document", "Gold"], rows[:_LISTED]))
+        return sheets
+
+
+def diff(
+    task: str | Path,
+    first: str | Path,
+    second: str | Path,
+    *,
+    split: str | None = None,
+    scenario: int | None = None,
+    gold: str | Path | None = None,
+) -> list[Difference]:
+    """Each side is a prediction file or folder, a record's file, a name on the leaderboard, or a system."""
+    corpus = Corpus(task, with_tokens=False)
+    sides = [str(first), str(second)]
+    from_files = {
+        side: _from_path(corpus, Path(side), split, scenario, gold) for side in sides if Path(side).exists()
+    }
+    stored = records.load_all(corpus.task.name) if len(from_files) < len(set(sides)) else []
+    # A file or a team's submission belongs to one split, and a system can follow it there.
+    fixed = [
+        *from_files.values(),
+        *(record for record in stored if record.name in sides and record.system is None),
+    ]
+    split = split or (fixed[0].split if fixed else "dev")
+    one, other = (from_files.get(side) or _from_name(task, side, split, stored) for side in sides)
+    names = (one.name, other.name) if one.name != other.name else (f"{one.name} (A)", f"{other.name} (B)")
+
+    differences = []
+    for result in one.results:
+        if scenario in (None, result.scenario) and (theirs := other.result(result.scenario)):
+            if theirs.gold_hash != result.gold_hash:
+                raise InputError(f"{names[0]} and {names[1]} were scored on different gold. Check --split.")
+            documents = gold_of(corpus, one, result)
+            pair = Analysis(names[0], result, documents), Analysis(names[1], theirs, documents)
+            differences.append(
+                Difference(title_of(one.task, split, result.scenario), *pair, pair[0].paired_p(pair[1]))
+            )
+    if not differences:
+        raise InputError(f"{names[0]} and {names[1]} have no such scenario in common.")
+    return differences
+
+
+def _from_path(
+    corpus: Corpus, path: Path, split: str | None, scenario: int | None, gold: str | Path | None
+) -> Record:
+    if path.suffix == ".json":
+        return records.load(path)
+    found = scored_files(corpus, path, split, scenario, [], gold=gold)
+    if len(found) != 1:
+        raise InputError(f"{path} holds {len(found)} readable runs. Name one of them.")
+    return found[0]
+
+
+def _from_name(task: str | Path, name: str, split: str, stored: list[Record]) -> Record:
+    is_quick = name in registry.BUILTIN and not registry.BUILTIN[name].needs_download
+    for record in () if is_quick or registry.file_of(name) else stored:
+        if (record.name, record.split) == (name, split):
+            return record
+    tables = run(task, name, split=split).tables
+    if not tables:
+        raise InputError(f"the {split} split has no gold to compare on. Use --split dev.")
+    return next(record for row in tables[0].rows for record, _ in row.runs)

@@ -1,0 +1,103 @@
+"""What a corpus holds, and what is wrong with it, before anything trains on it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+from statistics import median
+
+from harness.reports.sheet import Sheet
+from harness.tasks.corpus import Corpus
+from harness.tasks.task import SPLITS
+from scorer import Document
+from scorer.formats.matching import essence
+from scorer.problems import some
+from systems.text.sentences import Sentence, sentences_of
+
+_LISTED = 50
+_SHORTEST_SHARED = 4  # words; headings and stock phrases recur by nature
+
+
+def inspect(task: str | Path) -> list[Sheet]:
+    corpus = Corpus(task)
+    splits = dict(_splits(corpus))
+    skipped: dict[str, Counter[str]] = {name: Counter() for name in splits}
+    sentences = {
+        name: [s for d in own for s in sentences_of(d, skipped[name])] for name, own in splits.items()
+    }
+
+    sizes, flaws = [], []
+    for name, documents in splits.items():
+        lengths = [len(sentence.spans) for sentence in sentences[name]] or [0]
+        figures = {
+            "Documents": len(documents),
+            "Sentences": len(sentences[name]),
+            "Tokens": sum(lengths),
+            "Median sentence": round(median(lengths)),
+            "Longest sentence": max(lengths),
+            "Entities": sum(len(document.entities) for document in documents),
+            "Relations": sum(len(document.relations) for document in documents),
+        }
+        sizes.append({"Split": name} | {key: f"{figure:,}" for key, figure in figures.items()})
+        if off := [s.document.id for s in sentences[name] for _ in range(_off_boundaries(s))]:
+            flaws.append(
+                [name, "entities off token boundaries", str(len(off)), some(list(dict.fromkeys(off)))]
+            )
+        flaws += [[name, what, str(count), ""] for what, count in skipped[name].items()]
+
+    labels = {name: Counter(_labels(documents)) for name, documents in splits.items()}
+    by_label = [
+        [*key, *(str(own[key]) for own in labels.values())] for key in sorted(set().union(*labels.values()))
+    ]
+    texts = {
+        name: {essence(s.text) for s in own if len(s.spans) >= _SHORTEST_SHARED}
+        for name, own in sentences.items()
+    }
+    shared = [[a, b, str(len(texts[a] & texts[b]))] for a, b in combinations(texts, 2) if texts[a] & texts[b]]
+    problems = [problem for reading in corpus.readings.values() for problem in reading.problems]
+    more = [f"And {len(problems) - _LISTED} more."] if problems[_LISTED:] else []
+
+    def sheet(title: str, header: list[str], rows: list[list[str]], notes: list[str]) -> Sheet:
+        return Sheet(title, header, rows, notes if rows else ["None."])
+
+    return [
+        Sheet.of(
+            f"{corpus.task.title}: {corpus.format.name}, scored by the {corpus.metric.name} metric", sizes
+        ),
+        sheet("Labels", ["Of", "Label", *splits], by_label, []),
+        sheet("Annotations that systems cannot reach", ["Split", "What", "Count", "In documents"], flaws, []),
+        sheet("Sentences shared between splits", ["Split", "Split", "Sentences"], shared, []),
+        sheet(
+            "Problems in the files",
+            ["Handling", "Problem"],
+            [[p.handling, str(p)] for p in problems[:_LISTED]],
+            more,
+        ),
+    ]
+
+
+def _splits(corpus: Corpus) -> Iterator[tuple[str, list[Document]]]:
+    for split in SPLITS:
+        sources = corpus.task.sources(split)
+        if corpus.is_folded and split in ("train", "dev"):
+            dev = {document.id for document in corpus.fold((0, 4))}
+            yield split, [document for document in corpus.pool if (document.id in dev) == (split == "dev")]
+            continue
+        for source in sources:
+            first = next(s.number for s in corpus.task.scenarios if s.sources.get(split) == source)
+            documents = corpus.read(source)
+            yield (
+                f"{split} {first}" if sources[1:] else split,
+                list(filter(corpus.metric.is_scored, documents)) or documents,
+            )
+
+
+def _labels(documents: list[Document]) -> Iterator[tuple[str, str]]:
+    for document in documents:
+        yield from (("entity", entity.label) for entity in document.entities)
+        yield from (("relation", relation.label) for relation in document.relations)
+
+
+def _off_boundaries(sentence: Sentence) -> int:
+    starts, ends = ({span[side] + sentence.offset for span in sentence.spans} for side in (0, 1))
+    return sum(any(a not in starts or b not in ends for a, b in entity.spans) for entity in sentence.entities)

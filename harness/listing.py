@@ -1,0 +1,50 @@
+"""What is available: tasks, systems, and a system's options."""
+
+from dataclasses import fields
+
+from harness.reports.sheet import Sheet
+from harness.runs.recipe import Recipe, setting_text
+from harness.tasks.task import builtin_names, find_task
+from systems import registry
+
+
+def available(system: str | None = None) -> list[Sheet]:
+    """The tasks and systems or, given a system's name, its options."""
+    if system:
+        recipe = Recipe.of(system, {})
+        owners = [(member.entry.name, member.options) for member in recipe.members] + [(system, recipe.vote)]
+        return [
+            Sheet(
+                f"Options of {name}",
+                ["Option", "Default", "Meaning"],
+                [
+                    [f.name, setting_text(getattr(own, f.name)), f.metadata.get("help", "")]
+                    for f in fields(own)
+                ],
+            )
+            for name, own in owners
+            if own is not None
+        ]
+
+    tasks = []
+    for task in map(find_task, builtin_names()):
+        is_here = task.sources("train")[0].path.exists()
+        data = "embedded" if task.download_to is None else "on disk" if is_here else "fetched on first use"
+        tasks.append([task.name, task.title, task.metric or "", data])
+    systems = []
+    for entry in registry.BUILTIN.values():
+        abilities = {
+            "entities": entry.entities,
+            "links": entry.relations,
+            "typed relations": entry.typed_relations,
+        }
+        finds = ", ".join(name for name, able in abilities.items() if able)
+        systems.append(
+            [entry.name, entry.summary, finds, "neural extra, download" if entry.needs_download else ""]
+        )
+    systems += [[name, target, "", ""] for name, target in registry.installed().items()]
+    notes = ["A+B votes, and path/to/file.py:Class is your own. `list SYSTEM` shows the options."]
+    return [
+        Sheet("Tasks", ["Task", "Title", "Metric", "Data"], tasks),
+        Sheet("Systems", ["System", "About", "Finds", "Needs"], systems, notes),
+    ]

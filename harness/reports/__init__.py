@@ -1,0 +1,1 @@
+"""One report object, and a renderer for each format."""

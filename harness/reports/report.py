@@ -1,0 +1,204 @@
+"""The report that `compare`, `run`, `score` and `leaderboard` return."""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from harness.records import Record, Result
+from harness.reports import sheet
+from harness.reports.sheet import Sheet, p_text, percent
+from harness.reports.tables import SIGNIFICANCE, Row, Table, tables_of, with_published
+from scorer.formats.rows import inert
+from scorer.problems import Handling, InputError, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    cause: str
+    is_bad_input: bool
+
+
+@dataclass
+class Report:
+    tables: list[Table]
+    failures: list[Failure] = field(default_factory=list)
+    extras: list[Sheet] = field(default_factory=list)
+    """Further tables, such as an error analysis."""
+
+    @classmethod
+    def of(
+        cls,
+        records: Sequence[Record],
+        failures: Iterable[Failure] = (),
+        *,
+        statistics: bool = True,
+        published: Iterable[str] | None = None,
+    ) -> "Report":
+        """`published`, even if empty, adds published figures to test tables; its tasks get theirs in any case."""
+        tables = tables_of(records)
+        if published is not None:
+            tables = with_published(tables, published)
+        for table in tables:
+            table.rank()
+            if statistics and not table.is_published_only:
+                table.add_statistics()
+        return cls(tables, list(failures))
+
+    @property
+    def results(self) -> list[dict[str, Any]]:
+        """One for each system, seed and scenario, with metrics from 0 to 1. Published rows have no counts."""
+        return [found for table in self.tables for row in table.rows for found in _results(table, row)]
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        frame = pd.json_normalize(
+            [{k: v for k, v in r.items() if k not in ("repairs", "options")} for r in self.results]
+        )
+        frame.columns = frame.columns.astype(str).str.removeprefix("counts.")
+        return frame.convert_dtypes()
+
+    def sheets(self, *, provenance: bool = False) -> list[Sheet]:
+        return [sheet_of(table, provenance) for table in self.tables] + self.extras
+
+    def render(self, format: str) -> str:
+        if format not in RENDERERS:
+            raise InputError(unknown("format", format, RENDERERS))
+        return RENDERERS[format](self)
+
+    def __str__(self) -> str:
+        buffer = io.StringIO()
+        sheet.print_sheets(self.sheets(), buffer)
+        return buffer.getvalue()
+
+
+def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
+    about = {
+        "task": table.task,
+        "system": row.name,
+        "name": row.name,
+        "split": table.split,
+        "scenario": table.scenario,
+    }
+    standing = {"rank": row.rank} | ({"source": row.source} if row.source else {})
+    if not row.runs and row.f1 is not None:
+        yield about | {"precision": row.precision, "recall": row.recall, "f1": row.f1} | standing
+    for record, result in row.runs:
+        yield about | standing | {
+            "system": record.system or record.name,
+            **result.scores._asdict(),
+            "counts": {name: n for name, n in result.total.items() if name != result.metric.unofficial},
+            "strict_f1": result.strict_f1,
+            "f1_low": row.interval and row.interval[0],
+            "f1_high": row.interval and row.interval[1],
+            "f1_mean": row.f1,
+            "f1_sd": row.sd,
+            "p_against_best": row.p,
+            "seed": record.seed,
+            "options": record.options,
+            "train_on": ",".join(record.train_on),
+            "train_seconds": record.train_seconds,
+            "predict_seconds": result.predict_seconds,
+            "repairs": [str(problem) for problem in result.problems if problem.handling is Handling.REPAIRED],
+            "official_reads_as_meant": not any(problem.is_fault for problem in result.problems),
+        }  # fmt: skip
+
+
+def mean_of(row: Row, figure: Callable[[Record, Result], float | None]) -> float | None:
+    figures = [value for run in row.runs if (value := figure(*run)) is not None]
+    return sum(figures) / len(figures) if figures else None
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return (
+        f"{seconds / 60:.0f} min"
+        if seconds >= 120
+        else f"{seconds:.0f} s"
+        if seconds >= 10
+        else f"{seconds:.2f} s"
+    )
+
+
+def sheet_of(table: Table, provenance: bool) -> Sheet:
+    def cells(row: Row) -> dict[str, str]:
+        differs = any(result.strict_f1 is not None for _, result in row.runs)
+        strict = (
+            mean_of(row, lambda _, r: r.scores.f1 if r.strict_f1 is None else r.strict_f1)
+            if differs
+            else None
+        )
+        spread = "" if row.sd is None else f" ± {percent(row.sd)}"
+        shown = {
+            "#": str(row.rank or "–"),
+            "System": row.name,
+            "P": percent(row.precision),
+            "R": percent(row.recall),
+            "F1": percent(row.f1) + spread or "–",
+            "Strict": percent(strict),
+            "95% CI": "–".join(map(percent, row.interval or ())),
+            "p": p_text(row.p) + "†" * row.is_below_best,
+            "Seeds": str(len(row.runs)) if row.sd is not None else "",
+            "Train": _duration(mean_of(row, lambda record, _: record.train_seconds)),
+            "Predict": _duration(mean_of(row, lambda _, result: result.predict_seconds)),
+        }
+        if not provenance:
+            return shown | {"From": "published" if row.source and not row.runs else ""}
+        return shown | {
+            "Trained on": ", ".join(row.runs[0][0].train_on) if row.runs else "",
+            "Source": row.source,
+        }
+
+    rows = list(map(cells, table.rows))
+    notes = {
+        "From the official test set: not comparable with rows on other documents.": table.is_published_only,
+        "Strict also counts wrong links in documents with no gold relation.": any(
+            row["Strict"] for row in rows
+        ),
+        f"† Below {table.tested_against} at p < {SIGNIFICANCE} (paired randomisation, Holm).": table.tested_against,
+        "– The system cannot do this scenario.": any(row.f1 is None for row in table.rows),
+        "A row that was given gold targets is not ranked.": any(
+            r.given for row in table.rows for r, _ in row.runs
+        ),
+    }
+    return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies])
+
+
+def _json(report: Report) -> str:
+    content: dict[str, Any] = {"results": report.results}
+    if report.failures:
+        content["failures"] = [
+            {"system": failure.name, "cause": failure.cause} for failure in report.failures
+        ]
+    if report.extras:
+        content["tables"] = [vars(extra) for extra in report.extras]
+    return json.dumps(content, indent=1, default=str) + "\n"
+
+
+def _csv(report: Report) -> str:
+    frame = report.frame()
+    texts = frame.select_dtypes("string").columns
+    frame[texts] = frame[texts].map(inert, na_action="ignore")
+    return frame.to_csv(index=False, lineterminator="\n")
+
+
+def _html(report: Report) -> str:
+    from harness.reports.page import page
+
+    return page(report)
+
+
+RENDERERS: dict[str, Callable[[Report], str]] = {
+    "md": lambda report: sheet.markdown(report.sheets(provenance=True)),
+    "tex": lambda report: sheet.latex(report.sheets()),
+    "csv": _csv,
+    "json": _json,
+    "html": _html,
+}

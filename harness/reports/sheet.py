@@ -1,0 +1,139 @@
+"""A table as cells of plain text, and how it is written in each markup. Cells never become markup."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TextIO
+
+_NUMERIC = re.compile(r"[-+<≥\d.,±–*†% ]*(?: ?(?:s|min|h))?")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&#~$@]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*`'"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "{''}"},
+    **{
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "-": "{-}",
+        "–": "--",
+        "…": r"\dots{}",
+    },
+    **{
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
+        "≥": r"$\geq$",
+        "→": r"$\rightarrow$",
+        "ß": r"\ss{}",
+        "·": r"$\cdot$",
+    },
+}
+_LATEX_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u0327\u0326\u030c", "`'^~\"ccv", strict=True))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, title: str, rows: Sequence[dict[str, str]], notes: Sequence[str] = ()) -> "Sheet":
+        """From rows with the same keys. A column that is empty throughout is left out."""
+        header = [key for key in (rows[0] if rows else ()) if any(row[key] for row in rows)]
+        return cls(title, header, [[row[key] for key in header] for row in rows], notes)
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [all(_NUMERIC.fullmatch(row[n]) for row in self.rows) for n in range(len(self.header))]
+
+
+def percent(value: float | None) -> str:
+    return "" if value is None else f"{100 * value:.1f}"
+
+
+def p_text(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def print_sheets(sheets: Iterable[Sheet], file: TextIO | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    console = Console(file=file, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 400  # a pipe has no width, and a wrapped row is hard to grep
+    for sheet in sheets:
+        console.print(printable(sheet.title), style="bold")
+        if sheet.rows:
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+            for name, numeric in zip(sheet.header, sheet.numeric, strict=True):
+                table.add_column(
+                    printable(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+                )
+            for row in sheet.rows:
+                table.add_row(*map(printable, row))
+            console.print(table)
+        for note in sheet.notes:
+            console.print(printable(note), style="dim")
+        console.print()
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+
+
+def markdown(sheets: Iterable[Sheet]) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    blocks = []
+    for sheet in sheets:
+        blocks.append(f"## {markdown_text(sheet.title)}")
+        if sheet.rows:
+            header, *rows = (line(map(markdown_text, row)) for row in (sheet.header, *sheet.rows))
+            blocks.append("\n".join([header, line("--:" if n else ":--" for n in sheet.numeric), *rows]))
+        if sheet.notes:
+            blocks.append("\n".join(f"- {markdown_text(note)}" for note in sheet.notes))
+    return "\n\n".join(blocks) + "\n"
+
+
+def latex_text(text: str) -> str:
+    """Needs no package and no font: a character that plain LaTeX lacks is spelt as its code point."""
+
+    def written(character: str) -> str:
+        base, *marks = unicodedata.normalize("NFD", character)
+        if character in _LATEX or character.isascii():
+            return _LATEX.get(character, character)
+        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:
+            return f"\\{_LATEX_ACCENTS[marks[0]]}{{{base}}}"
+        return f"(U+{ord(character):04X})"
+
+    escaped = "".join(map(written, unicodedata.normalize("NFC", printable(text))))
+    return re.sub(r"(?<=\w)\{-\}(?=\w)", "-", escaped)  # only a run of hyphens would become a dash
+
+
+def latex(sheets: Iterable[Sheet]) -> str:
+    blocks = []
+    for sheet in (sheet for sheet in sheets if sheet.rows):
+        header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in (sheet.header, *sheet.rows))
+        columns = "".join("r" if numeric else "l" for numeric in sheet.numeric)
+        caption = latex_text(" ".join([f"{sheet.title}.", *sheet.notes]))
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\hline",
+            header,
+        ]
+        lines += [r"\hline", *rows, r"\hline", r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}"]
+        blocks.append("\n".join(lines) + "\n")
+    return "\n".join(blocks)

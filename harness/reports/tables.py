@@ -1,0 +1,164 @@
+"""Records as leaderboard tables: one for each task, split, scenario and version of the gold."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from harness.records import Record, Result
+from harness.tasks.task import BUILTIN_FOLDER, find_task
+from scorer import InputError
+from scorer.metrics import Scores
+
+if TYPE_CHECKING:
+    from scorer.statistics import Sufficient
+
+SIGNIFICANCE = 0.05
+_SPLIT_ORDER = {"test": 0, "holdout": 1, "dev": 3}
+
+
+@dataclass
+class Row:
+    name: str
+    runs: list[tuple[Record, Result]] = field(default_factory=list)
+    """One for each seed. There are none for a published figure, or a scenario that the system cannot do."""
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    sd: float | None = None
+    rank: int | None = None
+    interval: tuple[float, float] | None = None
+    p: float | None = None
+    """Against the best row that has counts, Holm-corrected."""
+    source: str = ""
+
+    @classmethod
+    def of(cls, name: str, runs: list[tuple[Record, Result]]) -> "Row":
+        scores = [result.scores for _, result in runs]
+        mean = Scores(*(sum(column) / len(runs) for column in zip(*scores, strict=True)))
+        sd = math.sqrt(sum((s.f1 - mean.f1) ** 2 for s in scores) / (len(runs) - 1)) if runs[1:] else None
+        return cls(name, runs, *mean, sd)
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.f1 is not None and not any(record.given for record, _ in self.runs)
+
+    @property
+    def is_below_best(self) -> bool:
+        return self.p is not None and self.p < SIGNIFICANCE
+
+    def sufficient(self) -> "Sufficient":
+        """Averaged over the seeds, with the documents in one order for all rows."""
+        from scorer.statistics import sufficient
+
+        each = [
+            sufficient(r.metric, r.subtasks, [r.counts[id] for id in sorted(r.counts)]) for _, r in self.runs
+        ]
+        return sum(each[1:], each[0]) / len(each)
+
+
+@dataclass
+class Table:
+    task: str
+    split: str
+    scenario: int | None
+    title: str
+    rows: list[Row]
+    is_published_only: bool = False
+    tested_against: str | None = None
+
+    def rank(self) -> None:
+        self.rows.sort(key=lambda row: (not row.is_ranked, -(row.f1 if row.f1 is not None else -1), row.name))
+        ranked = [row for row in self.rows if row.is_ranked]
+        for position, row in enumerate(ranked):
+            row.rank = (
+                ranked[position - 1].rank if position and ranked[position - 1].f1 == row.f1 else position + 1
+            )
+
+    def add_statistics(self) -> None:
+        from scorer import statistics  # NumPy takes longer to import than a file takes to score
+
+        counted = [(row, row.sufficient()) for row in self.rows if row.runs]
+        for (row, _), interval in zip(
+            counted, statistics.intervals([data for _, data in counted]), strict=True
+        ):
+            row.interval = interval
+        if len(ranked := [(row, data) for row, data in counted if row.is_ranked]) > 1:
+            self.tested_against = ranked[0][0].name
+            p_values = statistics.holm(statistics.paired_p(ranked[0][1], [data for _, data in ranked[1:]]))
+            for (row, _), p in zip(ranked[1:], p_values, strict=True):
+                row.p = p
+
+
+def title_of(task: str, split: str, scenario: int | None) -> str:
+    parts = [
+        task,
+        {"dev": "dev (for tuning)"}.get(split, f"{split[2:]}-fold" if split[:2] == "cv" else split),
+    ]
+    if scenario:
+        parts.append(f"scenario {scenario}")
+        with suppress(InputError):  # a user's task is not known by its name
+            parts[-1] += f": {find_task(task).scenario(scenario).title}"
+    return " · ".join(parts)
+
+
+def tables_of(records: Sequence[Record]) -> list[Table]:
+    groups: dict[tuple[str, str, int | None, str], dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
+    hashes: dict[int, str] = {}  # the runs of a folder of teams share their gold
+    for record in records:
+        for result in record.results:
+            gold = hashes.get(id(result.gold)) or hashes.setdefault(id(result.gold), result.gold_hash)
+            key = record.task, record.split, result.scenario, f"{gold} {result.metric.name} {result.subtasks}"
+            groups[key].setdefault(record.name, []).append((record, result))
+
+    tables = []
+    for (task, split, scenario, gold), runs in groups.items():
+        title = title_of(task, split, scenario)
+        if sum(key[:3] == (task, split, scenario) for key in groups) > 1:
+            title += f" · gold {gold[:8]}"
+        rows = [Row.of(name, own) for name, own in runs.items()]
+        here = (
+            r for r in records if (r.task, r.split) == (task, split) and r.system and not r.result(scenario)
+        )
+        rows += [Row(name) for name in dict.fromkeys(record.name for record in here) if name not in runs]
+        tables.append(Table(task, split, scenario, title, rows))
+    return sorted(
+        tables,
+        key=lambda table: (table.task, _SPLIT_ORDER.get(table.split, 2), table.split, table.scenario or 0),
+    )
+
+
+def with_published(tables: list[Table], apart: Iterable[str]) -> list[Table]:
+    """Published figures join a test table. Those of the tasks in `apart` that have none get a table of their own."""
+    published: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
+    with (BUILTIN_FOLDER / "published.csv").open(encoding="utf-8", newline="") as file:
+        for line in csv.DictReader(file):
+            figures = (float(line[key]) if line[key] else None for key in ("precision", "recall", "f1"))
+            name = line["system"] + (" (after the task)" if line["kind"] == "later" else "")
+            row = Row(name, [], *figures, source=line["source"])  # type: ignore[arg-type]
+            published[line["task"], int(line["scenario"]) if line["scenario"] else None].append(row)
+
+    extra = []
+    for (task, scenario), rows in published.items():
+        own = [
+            table for table in tables if (table.task, table.split, table.scenario) == (task, "test", scenario)
+        ]
+        if len(own) == 1:  # with two versions of the gold, there is no telling which is the official one
+            own[0].rows += [row for row in rows if not _credit_submission(row, own[0].rows)]
+        elif task in apart:
+            extra.append(
+                Table(task, "test", scenario, f"{title_of(task, 'test', scenario)} · published", rows, True)
+            )
+    return sorted(tables + extra, key=lambda table: table.task)
+
+
+def _credit_submission(published: Row, rows: Sequence[Row]) -> bool:
+    """Where a team's own file is recorded, its row stands for the published figure."""
+    for row in rows:
+        if row.name.partition("/")[0] == published.name and abs((row.f1 or 0) - (published.f1 or 0)) < 1e-5:
+            row.source = published.source
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Submission files: finding runs in them, checking them, and making them."""

@@ -1,0 +1,121 @@
+"""Finds the runs in a prediction file, a run folder, a zip, or a folder of teams."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from harness.tasks.corpus import Corpus
+from harness.tasks.task import Scenario
+from scorer import Document, InputError
+from scorer.files import Tree, is_archive, is_clutter
+from scorer.problems import Reading
+
+SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
+STEM = "scenario"
+
+
+@dataclass(frozen=True)
+class Part:
+    """The files that answer one scenario in one run."""
+
+    run: str
+    split: str | None
+    scenario: Scenario | None
+    """The split and the scenario are known only where a folder names them."""
+    folder: PurePosixPath
+    files: Tree
+
+    def read(self, corpus: Corpus, expected: Sequence[Document] | None, *, quick: bool = False) -> Reading:
+        assert corpus.output_format.read
+        return corpus.output_format.read(self.files, expected, quick)
+
+
+def is_lone_file(path: Path) -> bool:
+    return path.is_file() and not is_archive(path)
+
+
+def parts_of(corpus: Corpus, path: Path, tree: Tree, split: str | None) -> list[Part]:
+    """Where folders name their split, only those of `split` count; by default, of the first one there."""
+    tree = {inner: file for inner, file in tree.items() if is_lone_file(path) or not is_clutter(inner)}
+    outer = (
+        path.absolute().parent.parts if is_lone_file(path) else (*path.resolve().parent.parts, _name(path))
+    )
+    by_folder = {scenario.folder: scenario for scenario in corpus.task.scenarios if scenario.folder}
+
+    groups: dict[PurePosixPath, Tree] = defaultdict(dict)
+    for inner, file in tree.items():
+        if by_folder:
+            if inner.stem == STEM and (*outer, *inner.parts)[-2] in by_folder:
+                groups[inner.parent][inner] = file
+        elif corpus.output_format.name in ("pubtator", "jsonl") and inner.suffix.lower() in (
+            ".txt",
+            ".pubtator",
+            ".jsonl",
+        ):
+            groups[inner][inner] = file
+    if is_lone_file(path) or not groups:
+        folders = {inner.parent for inner in tree if inner.suffix.lower() == ".ann"}
+        if not is_lone_file(path) and (not folders or (by_folder and len(folders) > 1)):
+            example = (
+                f"test/run1/{next(iter(by_folder))}/{STEM}.ann"
+                if by_folder
+                else f"{corpus.output_format.name} files"
+            )
+            raise InputError(f"{path}: found no predictions here. Expected {example}.")
+        scenario = by_folder.get((*outer, *next(iter(folders), PurePosixPath()).parts)[-1])
+        run, named_split = _run_at(outer[:-1]) if scenario else (path.stem, None)
+        return [Part(run, named_split, scenario, PurePosixPath(), tree)]
+
+    parts = []
+    for folder, files in groups.items():
+        whole = (*outer, *folder.parts)
+        run, named_split = _run_at(whole[:-1])
+        if not by_folder and not named_split:  # each file is a run
+            run, named_split = _run_at((*whole[:-1], folder.stem))
+            run = run if named_split else str(folder.with_suffix(""))
+        parts.append(Part(run, named_split, by_folder.get(whole[-1]), folder, files))
+    return _of_one_split(parts, split, path)
+
+
+def _name(path: Path) -> str:
+    return path.stem if is_archive(path) else path.resolve().name
+
+
+def _run_at(folders: Sequence[str]) -> tuple[str, str | None]:
+    if len(folders) > 2 and folders[-2] in SPLIT_FOLDERS:
+        return f"{folders[-3]}/{folders[-1]}", folders[-2]
+    return (folders[-1] if folders else "run"), None
+
+
+def _of_one_split(parts: list[Part], split: str | None, path: Path) -> list[Part]:
+    named = [part for part in parts if part.split and part.split in part.folder.parts]
+    if not named:
+        return parts
+    there = [name for name in SPLIT_FOLDERS if any(part.split == name for part in named)]
+    if (split := split or there[0]) not in there:
+        raise InputError(f"{path}: there is no {split} folder, only {', '.join(there)}. Check --split.")
+    # Copies of a run in deeper folders, such as backups, are not runs.
+    depth = min(len(part.folder.parts) for part in named if part.split == split)
+    return [part for part in named if part.split == split and len(part.folder.parts) == depth]
+
+
+def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:
+    """What a part answers: as the user says, else as its folders say, else by the documents that it holds."""
+    split = split or part.split
+    chosen = corpus.task.scenario(scenario) if scenario is not None else part.scenario
+    splits = [split] if split else [*["test"] * bool(corpus.task.sources("test")), "dev", "holdout", "train"]
+    options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
+    if len(options) == 1:
+        return options[0]
+
+    def keys(documents: Sequence[Document]) -> set[str]:
+        return {document.text if document.is_sentence else document.id for document in documents}
+
+    held = keys(part.read(corpus, None).documents)
+
+    def fit(option: tuple[str, Scenario]) -> tuple[int, bool, int]:
+        there = keys(corpus.documents(*option))
+        return len(held & there), corpus.has_gold(option[0]), -len(there) if held & there else 0
+
+    return max(options, key=fit)

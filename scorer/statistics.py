@@ -1,0 +1,75 @@
+"""Intervals and paired tests, from per-document counts.
+
+Micro-F1 is no mean of per-document scores, so every resample sums the counts and computes F1 anew.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.metrics import Counts, Metric
+
+RESAMPLES = 10_000
+_CELLS = 1_000_000  # of one block of resamples, which bounds the memory
+
+Sufficient = NDArray[np.float64]
+"""For each document: the credit, and the number of predicted and gold annotations together."""
+
+
+def sufficient(metric: Metric, subtasks: str, counts: Sequence[Counts]) -> Sufficient:
+    weights = np.array(
+        [(credit, predicted + gold) for credit, predicted, gold in metric.weights(subtasks)], float
+    )
+    return np.array(counts, float).reshape(-1, len(weights)) @ weights
+
+
+def _f1(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1e-9)
+
+
+def _blocks(resamples: int, documents: int) -> Iterator[int]:
+    size = max(_CELLS // documents, 1)
+    return (min(size, resamples - done) for done in range(0, resamples, size))
+
+
+def intervals(
+    systems: Sequence[Sufficient], resamples: int = RESAMPLES, seed: int = 0
+) -> list[tuple[float, float]]:
+    """Each system's 95% percentile bootstrap interval for F1, over documents."""
+    if not systems or not (size := len(systems[0])):
+        return [(0.0, 0.0)] * len(systems)
+    stacked, rng = np.hstack(systems), np.random.default_rng(seed)
+    scores = []
+    for block in _blocks(resamples, size):
+        drawn = rng.integers(size, size=(block, size)) + size * np.arange(block)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=block * size).reshape(block, size)
+        scores.append(_f1((times.astype(float) @ stacked).reshape(block, -1, 2)))
+    return [(low, high) for low, high in np.percentile(np.vstack(scores), [2.5, 97.5], axis=0).T.tolist()]
+
+
+def paired_p(
+    reference: Sufficient, others: Sequence[Sufficient], resamples: int = RESAMPLES, seed: int = 0
+) -> list[float]:
+    """Two-sided approximate randomisation: how often swapping answers by document gives as large a gap in F1."""
+    if not others or not len(reference):
+        return [1.0] * len(others)
+    swaps = np.hstack([other - reference for other in others])
+    own, theirs = reference.sum(axis=0), np.array([other.sum(axis=0) for other in others])
+    observed = np.abs(_f1(own) - _f1(theirs))
+    rng = np.random.default_rng(seed)
+    as_large = np.zeros(len(others))
+    for block in _blocks(resamples, len(reference)):
+        moved = (rng.integers(2, size=(block, len(reference)), dtype=bool).astype(float) @ swaps).reshape(
+            block, -1, 2
+        )
+        as_large += (np.abs(_f1(own + moved) - _f1(theirs - moved)) >= observed - 1e-12).sum(axis=0)
+    return [(count + 1) / (resamples + 1) for count in as_large.tolist()]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrects for testing many systems against the same one."""
+    adjusted, floor = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = max(floor, min(p_values[index] * (len(p_values) - rank), 1.0))
+    return adjusted
