@@ -20,9 +20,9 @@ def _spacy_tokeniser() -> Any:
     from spacy.tokenizer import Tokenizer
     from spacy.vocab import Vocab
 
-    # spaCy cuts at white space and then around each infix. Its language rules keep "ng/ml" whole and
-    # the organisers do not, so every token of ours is declared an infix.
-    return Tokenizer(Vocab(), infix_finditer=_TOKEN.finditer)
+    # spaCy's language rules keep "ng/ml" whole, and the organisers do not. So it gets one rule of ours:
+    # cut at white space, then take tokens off the front until nothing is left.
+    return Tokenizer(Vocab(), prefix_search=_TOKEN.match)
 
 
 def tokenised(document: Document) -> Document:
@@ -39,13 +39,8 @@ def _tokens(text: str) -> Iterator[Span]:
     for chunk in re.finditer(rf"(?s).{{1,{_CHUNK}}}\S*", text):
         # The zone frees the words again, so memory does not grow with the corpus.
         with tokeniser.vocab.memory_zone():
-            pieces = [(chunk.start() + t.idx, len(t)) for t in tokeniser(chunk[0])]
-        # spaCy leaves an infix that opens a chunk joined to what follows it.
-        for start, length in pieces:
-            if text[start : start + length].isalpha():
-                yield start, start + length
-            else:
-                yield from (match.span() for match in _TOKEN.finditer(text, start, start + length))
+            found = [(chunk.start() + t.idx, len(t)) for t in tokeniser(chunk[0]) if not t.text.isspace()]
+        yield from ((start, start + length) for start, length in found)
 
 
 def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
