@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from systems.text import tags as bio
 from systems.text.sentences import Mention, Sentence, SentenceSystem
 
 _POINTER_REACH = 25
+_LAST = " last"  # a mention's last word has a state of its own, which lets the CRF learn where spans end
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,12 @@ class Crf(SentenceSystem):
             }
         )
         for sentence, mentions, known in zip(sentences, tagged, cues, strict=True):
-            trainer.append(
-                word_features(sentence.words, known if self.pointing else None),
-                bio.encode(mentions, len(sentence.spans), allowed),
-            )
+            tags = bio.encode(mentions, len(sentence.spans), allowed)
+            closed = [
+                tag + _LAST * (tag != bio.OUTSIDE and not after.startswith("I-"))
+                for tag, after in pairwise([*tags, ""])
+            ]
+            trainer.append(word_features(sentence.words, known if self.pointing else None), closed)
         with tempfile.TemporaryDirectory() as folder:
             trainer.train(str(Path(folder, "model")))
             self._open(Path(folder, "model").read_bytes())
@@ -92,7 +96,11 @@ class Crf(SentenceSystem):
         self.model = model  # the tagger reads from these very bytes
         self.tagger = pycrfsuite.Tagger()
         self.tagger.open_inmemory(model)
-        self.tags: list[str] = sorted({bio.OUTSIDE, *self.tagger.labels()})
+        self.states: list[str] = self.tagger.labels()
+        self.tags = sorted({bio.OUTSIDE, *(state.removesuffix(_LAST) for state in self.states)})
+        self.tag_of_state = np.array(
+            [[state.removesuffix(_LAST) == tag for tag in self.tags] for state in self.states]
+        )
 
     def _features(
         self, sentence: Sentence, candidates: linking.Candidates, cues: set[str]
@@ -115,12 +123,14 @@ class Crf(SentenceSystem):
 
     def _tag(self, sentence: Sentence) -> list[Mention]:
         self.tagger.set(word_features(sentence.words, self.cues if self.pointing else None))
-        marginal, known = self.tagger.marginal, self.tagger.labels()
+        marginal = self.tagger.marginal
         positions = range(len(sentence.spans))
         threshold = self.options.tag_threshold
-        if bio.OUTSIDE in known and all(1 - marginal(bio.OUTSIDE, n) < threshold for n in positions):
+        if bio.OUTSIDE in self.states and all(1 - marginal(bio.OUTSIDE, n) < threshold for n in positions):
             return []
-        odds = np.array([[marginal(tag, n) if tag in known else 0.0 for tag in self.tags] for n in positions])
+        odds = (
+            np.array([[marginal(state, n) for state in self.states] for n in positions]) @ self.tag_of_state
+        )
         return bio.likeliest(np.log(odds + 1e-12), self.tags, threshold)
 
     def state(self) -> dict[str, Any]:

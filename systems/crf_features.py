@@ -29,6 +29,11 @@ def _seen_from(word: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(f"{d}{f}" for f in by_distance[abs(d)]) for d in range(-_WINDOW, _WINDOW + 1))
 
 
+@lru_cache(maxsize=2**15)
+def _letter_groups(form: str) -> tuple[str, ...]:
+    return tuple(f"g {form[n : n + 4]}" for n in range(len(form) - 3))
+
+
 def stem(word: str) -> str:
     return plain(word)[:_STEM]
 
@@ -130,6 +135,15 @@ class PairFeatures:
             self.cues[min(source.first + 1, len(self.cues) - 1)] == self.cues[max(source.first - 25, 0)]
         )
         return [
+            *_letter_groups(form),
+            *{
+                f"in {side} {forms[n][:5]}": 0
+                for n in range(start, min(end, start + 8))
+                if n not in self.inside
+            },
+            f"opens {forms[source.first][:5]} {side} {min(contents, 2)} {min(others, 1)}",
+            f"ends {forms[source.last][:4]} {form[:4]}",
+            f"endsb {forms[source.last][:4]} {side} {kinds[word - 1]}",
             f"cue {is_cue} {side} {rivals} {min(others, 1)}",
             f"cued {is_cue} {distance} {numeric}",
             f"cueb {is_cue} {kinds[word - 1]}",

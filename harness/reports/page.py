@@ -35,31 +35,53 @@ def page(report: Report) -> str:
         notes = []
         try:
             firsts = [(row.name, *row.runs[0]) for row in table.rows if row.runs]
-            analyses = [Analysis(n, result, gold_of(corpus(r.task_file or r.task), r, result)) for n, r, result in firsts]
+            analyses = [
+                Analysis(n, result, gold_of(corpus(r.task_file or r.task), r, result))
+                for n, r, result in firsts
+            ]
         except InputError as error:
             log.warning("%s has no error browser. %s", table.title, error)
-            analyses, notes = [], ["There is no error browser, because the gold of these runs is not at hand."]
+            analyses, notes = (
+                [],
+                ["There is no error browser, because the gold of these runs is not at hand."],
+            )
         sections.append(_section(table, analyses, revisions) | {"notes": notes})
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    return environment.get_template("page.html").render(title=", ".join(tasks), sections=sections, extras=report.extras)
+    return environment.get_template("page.html").render(
+        title=", ".join(tasks), sections=sections, extras=report.extras
+    )
 
 
-def _section(table: Table, analyses: Sequence[Analysis], revisions: Sequence[history.Revision]) -> dict[str, Any]:
+def _section(
+    table: Table, analyses: Sequence[Analysis], revisions: Sequence[history.Revision]
+) -> dict[str, Any]:
     figures = plots.of_table(table.rows)
     if analyses:
-        figures.append(plots.by_label({a.name: {s.label: s.scores.f1 for s in a.labels if s.gold} for a in analyses}))
+        figures.append(
+            plots.by_label({a.name: {s.label: s.scores.f1 for s in a.labels if s.gold} for a in analyses})
+        )
 
     versions: dict[str, int] = {}
-    scores: dict[str, dict[int, float]] = {row.name: {} for row in table.rows if row.runs and row.runs[0][0].system}
+    scores: dict[str, dict[int, float]] = {
+        row.name: {} for row in table.rows if row.runs and row.runs[0][0].system
+    }
     seeds = {(row.name, row.runs[0][0].seed, row.runs[0][1].gold_hash) for row in table.rows if row.runs}
     for revision in revisions:
         record, result = revision.record, revision.record.result(table.scenario)
-        is_here = result and (record.task, record.split) == (table.task, table.split) and record.name in scores
+        is_here = (
+            result and (record.task, record.split) == (table.task, table.split) and record.name in scores
+        )
         if result and is_here and (record.name, record.seed, result.gold_hash) in seeds:
             place = versions.setdefault(f"{record.version}\n{revision.commit}", len(versions))
             scores[record.name][place] = result.scores.f1
     if versions:
-        figures.append(plots.over_time(list(versions), dict([own for own in scores.items() if own[1]][:_MOST_SERIES])))
-    return {"sheet": sheet_of(table, provenance=True), "plots": figures, "browser": analyses and browser_data(analyses)}
+        figures.append(
+            plots.over_time(list(versions), dict([own for own in scores.items() if own[1]][:_MOST_SERIES]))
+        )
+    return {
+        "sheet": sheet_of(table, provenance=True),
+        "plots": figures,
+        "browser": analyses and browser_data(analyses),
+    }

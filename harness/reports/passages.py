@@ -20,7 +20,11 @@ def _extent(item: errors.Item) -> tuple[int, int]:
 def _starts(document: Document, items: Iterable[errors.Item]) -> list[int]:
     """Where passages begin: at sentence boundaries that no annotation crosses."""
     cuts = [] if document.is_sentence else [match.end() for match in _BOUNDARY.finditer(document.text)]
-    crossed = {n for start, end in map(_extent, items) for n in range(bisect_right(cuts, start), bisect_right(cuts, end - 1))}
+    crossed = {
+        n
+        for start, end in map(_extent, items)
+        for n in range(bisect_right(cuts, start), bisect_right(cuts, end - 1))
+    }
     return [0, *(cut for n, cut in enumerate(cuts) if n not in crossed)]
 
 
@@ -41,7 +45,9 @@ def browser_data(analyses: Sequence[Analysis]) -> dict[str, Any]:
         gold = [outcome.gold for outcome in outcomes if outcome.gold is not None]
         wrong = [m.predicted for own in mistakes for m in own[document.id] if m.predicted is not None]
         right = [errors.found(metric, analysis.outcomes[position][1]) for analysis in analyses]
-        passages += _passages(document, gold, _starts(document, gold + wrong), right, [own[document.id] for own in mistakes])
+        passages += _passages(
+            document, gold, _starts(document, gold + wrong), right, [own[document.id] for own in mistakes]
+        )
     return {"systems": [analysis.name for analysis in analyses], "kinds": errors.KINDS, "passages": passages}
 
 
@@ -60,7 +66,10 @@ def _passages(
             text = document.text[starts[at] : starts[at + 1] if at + 1 < len(starts) else None].rstrip()
             each = [{"right": [], "wrong": []} for _ in right]  # type: ignore[var-annotated]
             passages[at] = {"id": document.id, "text": text, "gold": [], "systems": each}
-        return passages[at], [item.label, *(end - starts[at] for entity in errors.ends(item) for end in entity.extent)]
+        return passages[at], [
+            item.label,
+            *(end - starts[at] for entity in errors.ends(item) for end in entity.extent),
+        ]
 
     where: dict[errors.Item, tuple[dict[str, Any], int]] = {}
     for item in sorted(dict.fromkeys(gold), key=_extent):
@@ -73,5 +82,7 @@ def _passages(
         for kind, wanted, predicted in own:
             passage, index = where[wanted] if wanted is not None else (None, None)  # type: ignore[assignment]
             made = placed(predicted) if predicted is not None else (passage, None)
-            made[0]["systems"][system]["wrong"].append([errors.KINDS.index(kind), index if made[0] is passage else None, made[1]])
+            made[0]["systems"][system]["wrong"].append(
+                [errors.KINDS.index(kind), index if made[0] is passage else None, made[1]]
+            )
     return [passages[at] for at in sorted(passages)]

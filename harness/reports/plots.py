@@ -40,16 +40,28 @@ def _short(name: str, most: int = 26) -> str:
     return printable(name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}")
 
 
-def _plot(caption: str, draw: Callable[[Axes], None], height: float, left: float = 0.6, top: float = 0.15) -> Plot:
+def _plot(
+    caption: str, draw: Callable[[Axes], None], height: float, left: float = 0.6, top: float = 0.15
+) -> Plot:
     """Margins are in inches and fixed, because measuring the text would take longer than drawing it."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # the browser has the glyphs
+    with (
+        matplotlib.rc_context(_STYLE),
+        warnings.catch_warnings(action="ignore"),
+    ):  # the browser has the glyphs
         figure = Figure(figsize=(_WIDTH, height))
-        axes = figure.add_axes((left / _WIDTH, 0.5 / height, (_WIDTH - left - 0.25) / _WIDTH, (height - 0.5 - top) / height))
+        axes = figure.add_axes(
+            (left / _WIDTH, 0.5 / height, (_WIDTH - left - 0.25) / _WIDTH, (height - 0.5 - top) / height)
+        )
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.yaxis.set_major_locator(MaxNLocator(5))
         draw(axes)
         buffer = io.StringIO()
-        figure.savefig(buffer, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        figure.savefig(
+            buffer,
+            format="svg",
+            transparent=True,
+            metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
+        )
     svg = buffer.getvalue()
     svg = re.sub(r"(?s)<style.*?</style>", "", svg[svg.index("<svg") :])
     return Plot(caption, re.sub(r"(?<=: )#00000[1-6]", lambda colour: f"var({_VARIABLES[colour[0]]})", svg))
@@ -64,7 +76,11 @@ def _scatter(axes: Axes, rows: Sequence[Row], points: Sequence[tuple[float, floa
 
 
 def _look(row: Row) -> dict[str, str]:
-    return {"marker": "o", "color": _SERIES[0]} if row.runs else {"marker": "D", "color": _SERIES[1], "mfc": "none"}
+    return (
+        {"marker": "o", "color": _SERIES[0]}
+        if row.runs
+        else {"marker": "D", "color": _SERIES[1], "mfc": "none"}
+    )
 
 
 def of_table(rows: Sequence[Row]) -> list[Plot]:
@@ -85,14 +101,20 @@ def of_table(rows: Sequence[Row]) -> list[Plot]:
 
     def speed(axes: Axes) -> None:
         axes.set(xscale="log", xlabel="Seconds to predict", ylabel="F1")
-        _scatter(axes, [row for row, _ in timed], [(max(seconds, 0.001), 100 * (row.f1 or 0)) for row, seconds in timed])
+        _scatter(
+            axes,
+            [row for row, _ in timed],
+            [(max(seconds, 0.001), 100 * (row.f1 or 0)) for row, seconds in timed],
+        )
         low, high = axes.get_xlim()
         axes.set_xlim(low / 3, high * 3)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.xaxis.set_minor_locator(NullLocator())
 
     complete = [row for row in rows if row.precision is not None]
-    timed = [(row, s) for row in rows if (s := mean_of(row, lambda _, result: result.predict_seconds)) is not None]
+    timed = [
+        (row, s) for row in rows if (s := mean_of(row, lambda _, result: result.predict_seconds)) is not None
+    ]
     diamonds = " Diamonds are published figures." if not all(row.runs for row in rows) else ""
     plots = [_plot(f"F1 with its 95% interval.{diamonds}", f1, max(0.8 + 0.22 * len(rows), 2.2), left=2.1)]
     if complete:
@@ -104,7 +126,9 @@ def of_table(rows: Sequence[Row]) -> list[Plot]:
 
 def _series(axes: Axes, lines: Mapping[str, tuple[Sequence[float], Sequence[float]]], linestyle: str) -> None:
     drawn = [
-        axes.plot(*points, marker=marker, color=colour, linestyle=linestyle, mfc="none", markeredgewidth=1.5)[0]
+        axes.plot(*points, marker=marker, color=colour, linestyle=linestyle, mfc="none", markeredgewidth=1.5)[
+            0
+        ]
         for points, marker, colour in zip(lines.values(), cycle(_MARKERS), cycle(_SERIES))
     ]
     names = [_short(name, 22) for name in lines]
@@ -118,7 +142,11 @@ def by_label(scores: Mapping[str, Mapping[str, float]]) -> Plot:
 
     def draw(axes: Axes) -> None:
         places = range(len(labels))
-        _series(axes, {name: ([100 * own.get(label, 0) for label in labels], places) for name, own in shown.items()}, "")
+        _series(
+            axes,
+            {name: ([100 * own.get(label, 0) for label in labels], places) for name, own in shown.items()},
+            "",
+        )
         axes.set_yticks(places, [_short(label, 14) for label in labels])
         axes.set(xlabel="F1", xlim=(-3, 103), ylim=(len(labels) - 0.4, -0.6))
 
@@ -129,7 +157,9 @@ def over_time(versions: Sequence[str], scores: Mapping[str, Mapping[int, float]]
     """From each system's F1 at some positions of `versions`."""
 
     def draw(axes: Axes) -> None:
-        _series(axes, {name: (list(own), [100 * f1 for f1 in own.values()]) for name, own in scores.items()}, "-")
+        _series(
+            axes, {name: (list(own), [100 * f1 for f1 in own.values()]) for name, own in scores.items()}, "-"
+        )
         step = len(versions) // 6 + 1
         axes.set_xticks(range(len(versions))[::step], list(versions)[::step], fontsize=8)
         axes.set(ylabel="F1", xlim=(-0.5, len(versions) - 0.5))

@@ -31,7 +31,9 @@ def int8_runtime(encoder: Encoder, folder: Path | None) -> Callable[[Tensor, Ten
     try:
         import onnxruntime
     except ImportError:
-        raise InputError("precision=int8 needs onnx and onnxruntime, which the neural extra installs.") from None
+        raise InputError(
+            "precision=int8 needs onnx and onnxruntime, which the neural extra installs."
+        ) from None
 
     kept = folder / _FILE if folder else None
     model = kept.read_bytes() if kept and kept.exists() else _converted(encoder)
@@ -73,7 +75,9 @@ def _converted(encoder: Encoder) -> bytes:
                 dynamo=False,
             )
             # Seven-bit weights: without VNNI, the products of eight-bit ones overflow.
-            quantize_dynamic(full, small, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+            quantize_dynamic(
+                full, small, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
+            )
         finally:
             logging.disable(disabled)
         return small.read_bytes()
