@@ -1,5 +1,6 @@
 """Keeps a trained model in a folder, and applies it to one's own texts."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,10 +18,12 @@ from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.files import MAX_FILE_BYTES, File, Tree, open_tree
 from scorer.formats import catalogue
+from scorer.problems import some
 from systems import options, registry
 from systems.text.tokeniser import tokenised
 from systems.voting import VoteOptions, vote
 
+log = logging.getLogger("relboard")
 _CHARACTERS_AT_ONCE = 200_000
 
 
@@ -141,10 +144,14 @@ def _documents(inputs: Sequence[tuple[Path, Tree]], from_format: str | None) -> 
     for path, tree in inputs:
         suffixes = (".txt", ".pubtator", ".jsonl", ".xmi", ".xml")
         names = [
-            name for name in tree if name.suffix.lower() in suffixes or len(tree) == 1 and not path.is_dir()
+            name for name in tree if name.suffix.lower() in suffixes or (len(tree) == 1 and not path.is_dir())
         ]
         if not names:
             raise InputError(f"{path}: found no texts. Expected files that end in {', '.join(suffixes)}.")
+        if others := [
+            str(name) for name in tree if name.suffix.lower() not in (*suffixes, ".ann") and len(tree) > 1
+        ]:
+            log.warning("%s: passed over %s, for their endings.", path, some(others))
         for name in names:
             one = {name: tree[name]}
             format = catalogue.named(from_format) if from_format else catalogue.detect(one)

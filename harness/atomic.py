@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,20 +15,27 @@ from scorer.files import is_archive
 
 
 @contextmanager
+def _reporting(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written ({error.strerror or error}).") from error
+
+
+@contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yields a hidden path to build a file or folder at, and moves it to `target` if all goes well."""
     target = target.resolve()
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
     old = draft.with_suffix(".old")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        if draft.is_dir() and target.is_dir():
-            target.rename(old)
-        draft.replace(target)
-        shutil.rmtree(old, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written ({error.strerror or error}).") from error
+        with _reporting(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            if draft.is_dir() and target.is_dir():
+                target.rename(old)
+            draft.replace(target)
+            shutil.rmtree(old, ignore_errors=True)
     finally:
         if old.exists() and not target.exists():
             old.rename(target)
@@ -38,8 +46,13 @@ def staged(target: Path) -> Iterator[Path]:
 
 
 def write_text(target: Path, pieces: str | Iterable[str]) -> None:
+    texts = [pieces] if isinstance(pieces, str) else pieces
+    if target.is_char_device() or target.is_fifo():  # /dev/stdout is written to, never replaced
+        with _reporting(target), target.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(texts)
+        return
     with staged(target) as draft:
-        _write(draft, [pieces] if isinstance(pieces, str) else pieces)
+        _write(draft, texts)
 
 
 def write_files(target: Path, pieces: Iterable[tuple[str, str]]) -> None:
@@ -52,18 +65,24 @@ def write_files(target: Path, pieces: Iterable[tuple[str, str]]) -> None:
         return
     if target.is_file():
         raise InputError(f"{target}: this is a file, and a folder or a .zip is needed. Choose another name.")
-    is_merge = target.is_dir()
-    with staged(target / ".new" if is_merge else target) as draft:
-        draft.mkdir()
-        for name, texts in files:
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            _write(draft / name, texts)
-        if is_merge:
-            for file in [path for path in draft.rglob("*") if path.is_file()]:
-                (target / file.relative_to(draft)).parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target / file.relative_to(draft))
-    if is_merge:
-        shutil.rmtree(target / ".new")
+    if not target.is_dir():
+        with staged(target) as draft:
+            _fill(draft, files)
+        return
+    with _reporting(target), tempfile.TemporaryDirectory(prefix=".partial", dir=target) as hidden:
+        for name in _fill(Path(hidden), files):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(hidden, name).replace(target / name)
+
+
+def _fill(folder: Path, files: Iterable[tuple[str, Iterable[str]]]) -> list[str]:
+    folder.mkdir(exist_ok=True)
+    names = []
+    for name, texts in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        _write(folder / name, texts)
+        names.append(name)
+    return names
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

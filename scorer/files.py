@@ -43,6 +43,7 @@ class File:
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             steps=1,
             chunk_size=1,
+            threshold=100,
             preemptive_behaviour=False,
         ).best()
         if match is None or "\0" in str(match):

@@ -21,7 +21,8 @@ def sufficient(metric: Metric, subtasks: str, counts: Sequence[Counts]) -> Suffi
     weights = np.array(
         [(credit, predicted + gold) for credit, predicted, gold in metric.weights(subtasks)], float
     )
-    return np.array(counts, float).reshape(-1, len(weights)) @ weights
+    rows: Sufficient = np.array(counts, float).reshape(-1, len(weights)) @ weights
+    return rows
 
 
 def _f1(sums: NDArray[np.float64]) -> NDArray[np.float64]:

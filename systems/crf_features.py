@@ -53,7 +53,8 @@ def word_features(words: Sequence[str], cues: Container[str] | None) -> list[lis
     for i in range(_WINDOW, len(padded) - _WINDOW):
         form, look = forms[i], looks[i]
         row = [
-            *seen[i - 3][0], *seen[i - 2][1], *seen[i - 1][2], *seen[i][3], *seen[i + 1][4], *seen[i + 2][5], *seen[i + 3][6],
+            *seen[i - 3][0], *seen[i - 2][1], *seen[i - 1][2], *seen[i][3],
+            *seen[i + 1][4], *seen[i + 2][5], *seen[i + 3][6],
             f"sss {looks[i - 1]} {look} {looks[i + 1]}",
             f"ws {forms[i - 1]} {look}",
             f"sw {look} {forms[i + 1]}",

@@ -57,7 +57,8 @@ class LinearModel:
             return self.weights[:0]
         starts = np.cumsum([0, *map(len, rows[:-1])])
         sums: NDArray[np.float64] = np.add.reduceat(self.weights[_indices(self.columns, rows)], starts)
-        return np.add(sums, self.weights[-1])
+        sums += self.weights[-1]
+        return sums
 
     def probabilities(self, rows: Sequence[Sequence[str]]) -> list[list[float]]:
         logits = self.logits(rows)

@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,15 @@ from systems.base import System
 
 ENTRY_POINTS = "relboard.systems"
 _NEURAL_PACKAGES = ("torch", "transformers", "nlpaug", "safetensors")
+_DECLARABLE = (
+    "entities",
+    "relations",
+    "typed_relations",
+    "takes_targets",
+    "needs_download",
+    "repeatable",
+    "train_on",
+)
 _LINK_TASKS = ("testlink-es", "testlink-eu", "clinkart-it", "e3c-en")
 
 
@@ -138,13 +147,8 @@ def find(name: str) -> Entry:
     # A plug-in describes itself in class attributes, so asking for one by name does import it.
     entry = Entry(name, target)
     cls = entry.load()
-    described = (
-        f.name for f in fields(Entry) if f.name not in ("name", "target", "options_target", "preset")
-    )
-    declared = {
-        key: value for key in described if isinstance(value := getattr(cls, key, None), bool | str | tuple)
-    }
-    return replace(entry, **declared)  # type: ignore[arg-type]
+    declared = {key: getattr(cls, key, None) for key in _DECLARABLE}
+    return replace(entry, **{k: v for k, v in declared.items() if type(v) is type(getattr(entry, k))})  # type: ignore[arg-type]
 
 
 def file_of(target: str) -> Path | None:

@@ -81,7 +81,7 @@ def leaderboard(
 ) -> None:
     """Render the recorded runs, with the published results."""
     report = harness.leaderboard(task, split=split, history=history)
-    if format := "json" if as_json else format or (out and (out.suffix[1:].lower() or "md")):
+    if format := "json" if as_json else format or ((out.suffix[1:].lower() or "md") if out else None):
         emit(report.render(format), out)
     else:
         show_sheets(report.sheets())

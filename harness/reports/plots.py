@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -21,7 +22,7 @@ _INK, _GRID, _SERIES = "#000001", "#000002", ("#000003", "#000004", "#000005", "
 _VARIABLES = {_INK: "--ink", _GRID: "--line"} | {colour: f"--series{n}" for n, colour in enumerate(_SERIES)}
 _MARKERS = "osD^vP*X"
 _WIDTH = 5.4
-_STYLE = {
+_STYLE: Any = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
     **dict.fromkeys(("axes.edgecolor", "grid.color"), _GRID),
     **{"svg.fonttype": "none", "svg.hashsalt": "relboard", "text.parse_math": False, "font.size": 10},
@@ -75,7 +76,7 @@ def _scatter(axes: Axes, rows: Sequence[Row], points: Sequence[tuple[float, floa
     axes.margins(0.12)
 
 
-def _look(row: Row) -> dict[str, str]:
+def _look(row: Row) -> dict[str, Any]:
     return (
         {"marker": "o", "color": _SERIES[0]}
         if row.runs

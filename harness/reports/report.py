@@ -184,7 +184,7 @@ def _json(report: Report) -> str:
 
 def _csv(report: Report) -> str:
     frame = report.frame()
-    texts = frame.select_dtypes("string").columns
+    texts = [column for column in frame if frame[column].dtype == "string"]
     frame[texts] = frame[texts].map(inert, na_action="ignore")
     return frame.to_csv(index=False, lineterminator="\n")
 

@@ -110,7 +110,7 @@ def latex_text(text: str) -> str:
     """Needs no package and no font: a character that plain LaTeX lacks is spelt as its code point."""
 
     def written(character: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         if character in _LATEX or character.isascii():
             return _LATEX.get(character, character)
         if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _LATEX_ACCENTS:

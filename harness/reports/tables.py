@@ -136,9 +136,11 @@ def with_published(tables: list[Table], apart: Iterable[str]) -> list[Table]:
     published: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
     with (BUILTIN_FOLDER / "published.csv").open(encoding="utf-8", newline="") as file:
         for line in csv.DictReader(file):
-            figures = (float(line[key]) if line[key] else None for key in ("precision", "recall", "f1"))
+            precision, recall, f1 = (
+                float(line[key]) if line[key] else None for key in ("precision", "recall", "f1")
+            )
             name = line["system"] + (" (after the task)" if line["kind"] == "later" else "")
-            row = Row(name, [], *figures, source=line["source"])  # type: ignore[arg-type]
+            row = Row(name, [], precision, recall, f1, source=line["source"])
             published[line["task"], int(line["scenario"]) if line["scenario"] else None].append(row)
 
     extra = []

@@ -115,10 +115,8 @@ def _check_layout(corpus: Corpus, path: Path, tree: Tree, parts: Sequence[Part],
     # A split's folder holds the runs, and a run's the scenarios.
     teams: dict[PurePosixPath, dict[str, set[int | None]]] = defaultdict(lambda: defaultdict(set))
     for part in parts if scenarios else ():
-        if len(part.folder.parts) >= 2:
-            teams[part.folder.parent.parent][part.folder.parent.name].add(
-                part.scenario and part.scenario.number
-            )
+        if part.scenario and len(part.folder.parts) >= 2:
+            teams[part.folder.parent.parent][part.folder.parent.name].add(part.scenario.number)
     if scenarios and is_archive(path) and [team.parts for team in teams] != [(parts[0].split,)]:
         cause = f"the zip's root must hold {parts[0].split or 'test'}/run1/…, but the scenarios are under "
         cause += f"'{parts[0].folder.parent}'. Zip the {parts[0].split or 'test'} folder itself, not the one around it."
@@ -165,7 +163,7 @@ def _check_runs(
     for inner in inside:
         is_annotation = inner.parts[0] in runs and inner.suffix == ".ann" and not is_clutter(inner)
         if is_annotation and (inner.parent.name not in folders or team / inner.with_stem(STEM) not in tree):
-            cause = f"{team / inner} would not be read. Expected RUN/SCENARIO/{STEM}.ann, in {', '.join(sorted(folders))}."
+            cause = f"{team / inner} would not be read. Expected {STEM}.ann in {', '.join(sorted(folders))}."
             log.refuse(None, cause, Official.MISREADS)
     for scenario in scenarios:
         lacking = [run for run, has in runs.items() if scenario.number not in has]

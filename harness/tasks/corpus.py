@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from harness.tasks.fetch import fetch_corpus, is_fetched
 from harness.tasks.task import Scenario, Source, Task, find_task
 from scorer import Document, InputError
 from scorer.files import File, natural_order, open_tree
@@ -55,13 +56,16 @@ class Corpus:
         return self.readings[source].documents
 
     def _read(self, source: Source) -> Reading:
-        if self.task.download_to and not all(path.exists() for path in (source.path, source.tokens) if path):
-            from harness.tasks.fetch import fetch_corpus
-
+        if self.task.download_to and not is_fetched(self.task, source):
             fetch_corpus(self.task)
         reading = catalogue.read(source.path, self.format.name)
         if source.gold and source.gold.exists():
-            reading = catalogue.read(source.gold, self.format.name, expected=reading.usable())
+            gold = catalogue.read(source.gold, self.format.name, expected=reading.usable())
+            if faults := [p for p in gold.problems if p.is_fault and p.handling is Handling.NOTED]:
+                raise InputError(str(faults[0]))
+            # Gold may leave out the documents that have no annotation; the input has them all.
+            annotated = {document.id: document for document in gold.usable()}
+            reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
         documents = [replace(d, language=self.task.language) for d in reading.usable()]
         if not documents:
             raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")

@@ -5,9 +5,8 @@ import json
 import logging
 from pathlib import Path
 
-from harness.tasks.task import BUILTIN_FOLDER, Task, find_task
+from harness.tasks.task import BUILTIN_FOLDER, Source, Task, find_task
 from scorer import InputError
-from systems.progress import progress
 
 log = logging.getLogger("relboard")
 SOURCES = BUILTIN_FOLDER / "sources.json"
@@ -24,12 +23,31 @@ def fetch(task: str | Path, *, submissions: bool = False) -> Path:
     return found.download_to
 
 
+def _pinned(folder: Path) -> dict[str, dict[str, str]]:
+    files: dict[str, dict[str, str]] = json.loads(SOURCES.read_text("utf-8")).get(folder.name, {})
+    return files
+
+
+def is_fetched(task: Task, source: Source) -> bool:
+    """Whether all of a source is there. A download that broke off must not pass for a smaller corpus."""
+    assert task.download_to is not None
+    places = [path.with_suffix("") for path in (source.path, source.tokens, source.agreement) if path]
+    files = (
+        task.download_to / name for name in _pinned(task.download_to) if not name.startswith("submissions/")
+    )
+    return all(
+        file.exists() for file in files if file.with_suffix("") in places or file.parent == source.path
+    )
+
+
 def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
     import pooch
 
+    from systems.progress import progress
+
     folder = task.download_to
     assert folder is not None
-    files = json.loads(SOURCES.read_text("utf-8")).get(folder.name, {})
+    files = _pinned(folder)
     files = {name: file for name, file in files.items() if submissions or not name.startswith("submissions/")}
     log.warning("%s: %s", task.name, task.credit)
     for name, file in files.items():

@@ -159,6 +159,6 @@ def _scenario(data: object, number: int, file: Path, root: Path, shared: dict[st
         table.get("title", str, ""),
         re.sub(r"[^\w-]+", "-", table.get("folder", str, f"scenario{number}")),
         table.get("subtasks", str, "AB", ("A", "B", "AB")),
-        table.get("given", str, "", ("entities",)),
+        "entities" if table.get("given", str, "", ("entities",)) else "",
         shared | table.sources(root),
     )

@@ -70,7 +70,7 @@ def _read_pair(id: str, text_file: File, annotations: File, reading: Reading) ->
     mark = int(has_mark and text.startswith("\ufeff"))
 
     position: dict[str, int] = {}
-    entities = []
+    entities: list[Entity] = []
     for mention in parsed.mentions:
         if not all(mark <= start <= end <= len(text) for start, end in mention.spans):
             cause = f"{mention.id} is no span of the text's {len(text)} characters. Check its offsets."

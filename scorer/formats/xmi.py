@@ -37,7 +37,7 @@ def _read_file(id: str, file: File, reading: Reading) -> None:
     elements = {element.get(_ID): element for element in root.iterchildren("{*}*")}
     entity_of = _entity_reader(text, log)
     links = []
-    linked = set()
+    linked: set[etree._Element] = set()
     for result in root.iterchildren("{*}RML"):
         for link_id in result.get("PERTAINSTO", "").split():
             link = elements.get(link_id)

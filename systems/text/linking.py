@@ -69,7 +69,7 @@ class Candidates:
     def link(
         self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float, for_best: float = 1.0
     ) -> None:
-        """Adds the arcs, from each pair's probability of each class. A source's likeliest word needs only `for_best`."""
+        """Adds the arcs, from each pair's class probabilities. A source's likeliest word needs only `for_best`."""
         scored = zip(self.keys, odds, strict=True)
         if self.pointing and self.schema.link:
             _point(sentence, scored, self.schema.link, threshold, min(for_best, threshold))

@@ -1,0 +1,129 @@
+import json
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, SAMPLE, commit_all, plugin, write
+
+import harness
+from harness import records
+from harness.leaderboards import page_of
+
+RECORD = Path("leaderboards/sample/dev/word2vec.seed0.json")
+WORSE = ("--set", "exact_matches=false")
+
+
+@pytest.fixture
+def recorded():
+    harness.compare("sample", ["word2vec", "dictionary"], record=True)
+
+
+def test_passes_unchanged_and_fails_on_a_drop(cli, recorded):
+    assert cli("check").status == 0
+    ran = cli("check", "sample", "word2vec", *WORSE, "--out", "report.md")
+    assert (ran.status, "DROP" in ran.out, "lost" in ran.out) == (1, True, True)
+    assert "| DROP |" in Path("report.md").read_text("utf-8")
+
+
+def _scripted(documents_lost, repeatable=True):
+    """A system that looks the answers up, and leaves out as many documents as its seed and a file say."""
+    write("lost.txt", str(documents_lost))
+    fit = "from harness.tasks.corpus import Corpus; self.gold = {d.id: d for d in Corpus('sample').pool}"
+    lost = "int(open('lost.txt').read()) + self.seed"
+    system = plugin(f"[d if n < {lost} else self.gold[d.id] for n, d in enumerate(documents)]", fit=fit)
+    write("mine.py", Path("mine.py").read_text() + f"    repeatable = {repeatable}\n")
+    return system
+
+
+@pytest.mark.parametrize(
+    ("repeatable", "seeds", "lost", "tolerance", "passed"),
+    [
+        (True, 1, 1, 0, False),
+        (True, 1, 1, 0.1, True),
+        (True, 1, 8, 1, False),  # a significant drop always fails
+        (False, 1, 3, 0, True),
+        (False, 1, 8, 0, False),
+        (False, 2, 3, 0, False),  # not significant, but outside the spread over seeds
+        (False, 4, 1, 0, True),
+    ],
+)
+def test_what_counts_as_a_drop(repeatable, seeds, lost, tolerance, passed):
+    harness.run("sample", _scripted(0, repeatable), seeds=seeds, record=True)
+    outcome = harness.check("sample", _scripted(lost, repeatable), tolerance=tolerance)
+    assert (outcome.errors, outcome.passed) == ([], passed)
+
+
+def test_a_record_cannot_make_check_run_a_file(cli):
+    harness.run("sample", plugin("documents"), record=True)
+    write("mine.py", "open('ran', 'w')")
+    ran = cli("check")
+    assert (ran.status, "not rerun" in ran.out, Path("ran").exists()) == (0, True, False)
+
+
+def test_a_missing_record_and_a_crash_are_errors(cli):
+    assert cli("check").status == 2
+    harness.run("sample", plugin("documents"), record=True)
+    assert cli("check", "sample", "crf").status == 2
+    assert cli("check", "sample", plugin("1 / 0")).status == 2
+
+
+def test_stored_predictions_must_give_the_stored_counts(cli, recorded):
+    data = json.loads(RECORD.read_text())
+    data["results"][0]["documents"][0]["counts"][2] += 1
+    RECORD.write_text(json.dumps(data))
+    ran = cli("check")
+    assert (ran.status, "no longer give its counts" in ran.err) == (2, True)
+
+
+def test_changed_gold_is_an_error_and_is_never_ranked_with_the_old(cli):
+    gold = (SAMPLE / "train.pubtator").read_text("utf-8")
+    write("corpus.txt", gold)
+    write("own.toml", 'train = "corpus.txt"')
+    harness.run("own.toml", "dictionary", record=True)
+    write("corpus.txt", "\n".join(line for line in gold.split("\n") if "9,8 g/dl\tHemoglobina" not in line))
+    ran = cli("check")
+    assert (ran.status, "gold has changed" in ran.err) == (2, True)
+    harness.run("own.toml", "word2vec", record=True)
+    assert [[row.rank for row in table.rows] for table in harness.leaderboard("own.toml").tables] == [
+        [1],
+        [1],
+    ]
+    assert [cli("check", "--record").status, cli("check").status] == [0, 0]
+
+
+def test_against_another_commit_and_history(cli):
+    harness.run("sample", _scripted(0), record=True)
+    commit_all()
+    system = _scripted(1)
+    assert [
+        cli("check", "sample", system, *more).status for more in ([], ["--record"], [], ["--against", "HEAD"])
+    ] == [1, 0, 0, 1]
+    assert cli("check", "--against", "nowhere").status == 2
+    commit_all()
+    rows = harness.leaderboard("sample", history=True).sheets()[0].rows
+    assert [row[-2:] for row in rows] == [["100.0", ""], ["95.8", "-4.2"]]
+
+
+def test_a_record_holds_no_corpus_text_and_survives_a_round_trip(recorded):
+    text = RECORD.read_text()
+    assert not any(word in text for word in ("Hemoglobina", "mg/dl"))
+    assert records.dumps(records.loads(text, "x")) == text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t[:-20], "not a whole"),
+        (lambda t: t.replace('version": 1', 'version": 9'), "newer relboard"),
+    ],
+)
+def test_a_record_that_cannot_be_trusted_is_named(cli, recorded, change, message):
+    RECORD.write_text(change(RECORD.read_text()))
+    ran = cli("leaderboard")
+    assert (ran.status, message in ran.err, RECORD.name in ran.err) == (2, True, True)
+
+
+def test_the_committed_pages_are_what_the_committed_records_give(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    pages = list(Path("leaderboards").glob("*.md"))
+    assert pages
+    assert [page.name for page in pages if page.read_text("utf-8") != page_of(page.stem)] == []

@@ -1,0 +1,232 @@
+import os
+import random
+from dataclasses import replace
+
+import pytest
+from helpers import linked, pairs_in
+
+from harness.tasks.corpus import Corpus
+from scorer import Document
+from scorer.metrics import METRICS
+from systems import registry
+from systems.neural.pieces import Pieces, windows
+from systems.text.sentences import sentences_of
+
+torch = pytest.importorskip("torch", reason="needs the neural extra")
+
+from systems import marker  # noqa: E402
+from systems.neural import augmentation, training  # noqa: E402
+from systems.neural.encoder import Encoder  # noqa: E402
+
+BACILLUS = linked("estudios negativos para bacilo", ("negativos", "estudios"), ("negativos", "bacilo"))
+FEW = [
+    BACILLUS,
+    linked("El PSA subió de 4 ng/ml a 9 ng/ml.", ("4 ng/ml", "PSA"), ("9 ng/ml", "PSA"), id="2"),
+    linked("Urea 44 mg/dl, creatinina 1,3 mg/dl.", ("44 mg/dl", "Urea"), ("1,3 mg/dl", "creatinina"), id="3"),
+    linked("Recibe aspirina 300 mg.", id="4"),
+]
+NAMES = ["marker", "mbert", "joint"]
+
+
+def _system(name, encoder, workspace=None, **settings):
+    own = {"marker": {"augment": False}, "joint": {"digit_share": 1, "frozen_layers": 0}}.get(name, {})
+    settings = {"encoder": encoder, "epochs": 60, "learning_rate": 4e-3} | own | settings
+    return registry.find(name).create(settings, 0, workspace)
+
+
+def _f1(system, documents, metric="testlink"):
+    metric = METRICS[metric]
+    predicted = system.predict([document.without_gold() for document in documents])
+    return metric.scores(metric.total(metric.count(documents, predicted).values()), strict=True).f1
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe"])
+def test_overfits_one_to_many_and_many_to_one_links(name, kind, tiny_encoders):
+    system = _system(name, tiny_encoders[kind])
+    system.fit(FEW)
+    assert _f1(system, FEW) == 1
+
+
+@pytest.mark.parametrize("name", ["mbert", "joint"])
+def test_overfits_typed_relations(name, tiny_encoders):
+    documents = Corpus("sample-brat").pool[:4]
+    system = _system(name, tiny_encoders["sentencepiece"], epochs=90)
+    system.fit(documents)
+    assert _f1(system, documents, "ehealthkd") == 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_finds_a_relation_beyond_piece_512(name, tiny_encoders):
+    far = linked("sin dolor " * 300 + "Urea 44 mg/dl", ("44 mg/dl", "Urea"))
+    system = _system(name, tiny_encoders["wordpiece"], epochs=30)
+    system.fit([far, FEW[2]])
+    assert _f1(system, [far]) == 1
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe", "sentencepiece"])
+def test_words_to_pieces_and_back(kind, tiny_encoders):
+    encoder = Encoder(tiny_encoders[kind])
+    (sentence,) = sentences_of(Document("1", "Glucemia  182 mg/dl, creatinina 1,3 y triglicéridos 88%."))
+    (pieces,) = encoder.split([sentence])
+    spelt = [encoder.framing.tokeniser.decode(pieces.ids[a:b]).replace(" ", "") for a, b in pieces.words]
+    assert all(word in own for word, own in zip(sentence.words, spelt, strict=True))
+    assert spelt[0] == "Glucemia"
+
+
+def test_windows_keep_each_piece_once():
+    for length in range(1, 60):
+        cut = list(windows(length, 12))
+        assert [n for w in cut for n in range(w.keep_from, w.keep_to)] == list(range(length))
+        assert all(w.start <= w.keep_from and w.keep_to <= w.end <= w.start + 12 for w in cut)
+
+
+def test_marker_makes_the_papers_examples():
+    pieces = Pieces([10, 11, 12, 13], [(0, 1), (1, 2), (2, 3), (3, 4)])
+    examples = list(marker.source_examples(sentences_of(BACILLUS)[0], pieces))
+    assert [example.pieces.ids for example in examples] == [[-1, 10, 11, 12, 13], [10, 11, 12, -1, 13]]
+    assert [[mention.words for mention in example.mentions] for example in examples] == [[(1,)], [(1,)]]
+    assert list(marker.source_examples(sentences_of(FEW[3])[0], pieces)) == [(pieces, ())]
+
+
+def test_marker_starts_from_gold_targets(tiny_encoders):
+    system = _system("marker", tiny_encoders["wordpiece"])
+    system.fit(FEW)
+    one_target = linked(BACILLUS.text, ("negativos", "bacilo")).without_gold("targets")
+    answers = system.predict([one_target, replace(one_target, entities=())])
+    assert list(map(pairs_in, answers)) == [[("negativos", "bacilo")], []]
+
+
+LONG = linked(
+    "Varón de 61 años con fiebre y tos – pesa 80,5 kg – que tiene urea de 10,5 g/dl tras una caída",
+    ("10,5 g/dl", "urea"),
+)
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe", "sentencepiece"])
+def test_augmentation_changes_words_and_numbers_but_no_annotation(kind, tiny_encoders, tmp_path, monkeypatch):
+    options = registry.find("marker").options({"encoder": tiny_encoders[kind]})
+    sentences = sentences_of(LONG) + sentences_of(BACILLUS)
+    copies, too_short = augmentation.copies(sentences, [6, 6], options, 0, tmp_path)
+    assert (len(copies), too_short) == (6, [])
+    for copy in copies:
+        assert [copy.text[slice(*copy.entity(n).extent)] for n in range(2)] == ["urea", "10,5 g/dl"]
+        assert copy.text.count(" – ") == 2
+        assert (
+            sum(old != new and old.isalpha() for old, new in zip(sentences[0].words, copy.words, strict=True))
+            >= 6
+        )
+    assert {"61"} < {copy.words[2] for copy in copies} | {"61"} <= {"59", "60", "61", "62", "63"}
+
+    monkeypatch.setattr(augmentation, "_propose", None)
+    assert augmentation.copies(sentences, [6, 6], options, 0, tmp_path)[0] == copies
+
+
+def test_numbers_move_a_little_and_keep_their_look():
+    rng = random.Random(0)
+    moved = {
+        word: {augmentation.moved_number(word, rng) for _ in range(60)}
+        for word in ("1", "80,5", "0.0", "1.500", "B12")
+    }
+    assert list(moved.values()) == [
+        {"0", "1", "2", "3"},
+        {"80,4", "80,5", "80,6"},
+        {"0.0", "0.1"},
+        {"1.500"},
+        {"B12"},
+    ]
+
+
+def test_validation_documents_are_neither_augmented_nor_trained_on(tiny_encoders, monkeypatch):
+    augmented, sizes = set(), {}
+    monkeypatch.setattr(
+        augmentation, "copies", lambda own, *_: [augmented.add(s.document.id) or [] for s in own]
+    )
+    monkeypatch.setattr(
+        marker.Marker,
+        "train",
+        lambda _, name, epochs, held: sizes.update({name: (len(epochs[0]), len(held))}),
+    )
+    _system("marker", tiny_encoders["wordpiece"], augment=True).fit(
+        [replace(LONG, id=str(n)) for n in range(20)]
+    )
+    assert (len(augmented), sizes) == (18, {"targets": (18, 2), "sources": (18, 2)})
+
+
+def test_mbert_samples_negative_pairs(tiny_encoders, monkeypatch):
+    seen = {}
+    for ratio in (None, 0.2):
+        system = _system("mbert", tiny_encoders["wordpiece"], negative_ratio=ratio)
+        monkeypatch.setattr(
+            system, "train", lambda name, epochs, ratio=ratio: seen.update({ratio: len(epochs[0])})
+        )
+        system.fit(FEW)
+    assert seen == {None: 8, 0.2: 7}
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypatch, caplog):
+    settings = {"epochs": 4, "average_epochs": 3, "layer_decay": 0.9, "perturb_numbers": 0.5}
+    unbroken, broken, resumed = (
+        _system("joint", tiny_encoders["bpe"], folder, **settings) for folder in (None, tmp_path, tmp_path)
+    )
+    unbroken.fit(FEW)
+    rate = training._rate
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(training, "_rate", lambda step, *rest: rate(step, *rest) / (step < 2))
+        broken.fit(FEW)
+    resumed.fit(FEW)
+    assert "resuming after epoch 2" in caplog.text
+    assert resumed.resumed_seconds > 0
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
+
+
+def test_int8_agrees_and_does_not_depend_on_the_batch(tiny_encoders, tmp_path):
+    full, fast = (
+        _system("joint", tiny_encoders["wordpiece"], precision=precision) for precision in ("full", "int8")
+    )
+    full.fit(FEW)
+    full.save(tmp_path)
+    fast.load(tmp_path)
+    assert _f1(fast, FEW) == 1
+    encoder = fast.network.encoder
+    pieces = encoder.split([sentence for document in FEW for sentence in sentences_of(document)])
+    with torch.inference_mode():
+        alone, length = encoder(pieces[:1])[0], len(pieces[0].ids)
+        assert torch.equal(encoder(pieces)[0, :length], alone[:length])
+        assert not torch.equal(full.network.encoder(pieces[:1])[0], alone)
+
+
+def test_a_trained_model_serves_other_inputs_and_thresholds_from_the_cache(cli, tiny_encoders):
+    def trains(*more):
+        ran = cli(
+            "run",
+            "sample-brat",
+            "joint",
+            "--train-on",
+            "train",
+            "--set",
+            f"encoder={tiny_encoders['bpe']}",
+            "--set",
+            "epochs=1",
+            *more,
+        )
+        assert ran.status == 0, ran.err
+        return "epoch 1 of 1" in ran.err
+
+    assert [trains(), trains("--split", "test"), trains("--set", "threshold=0.2"), trains("--seed", 1)] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+    os.utime(f"{tiny_encoders['bpe']}/config.json", (0, 0))
+    assert trains()
+
+
+@pytest.mark.skipif(
+    not os.environ.get("RELBOARD_TEST_HUB"), reason="downloads an encoder: set RELBOARD_TEST_HUB=1"
+)
+def test_a_short_run_on_a_real_encoder():
+    system = registry.find("joint-small").create({"epochs": 20, "digit_share": 1})
+    system.fit(FEW)
+    assert _f1(system, FEW) == 1
