@@ -1,13 +1,13 @@
 """Has F1 fallen since the recorded runs?"""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from harness import history, leaderboards, records
-from harness.comparing import completed
+from harness.comparing import completed, failure_of
 from harness.records import Record
 from harness.reports.analysis import Analysis, described, gold_of
 from harness.reports.report import Failure
@@ -128,20 +128,16 @@ def check(
             outcome.errors.append(str(error))
     reject_unused(settings, [Recipe.of(run.recipe.system, settings) for _, run in reruns])
 
-    failures: list[Failure] = []
-    recorded = {id(run): old for old, run in reruns}
-    for run, outputs in completed([run for _, run in reruns], Workers(jobs, fresh=True), failures):
-        old = recorded[id(run)]
+    pairs = list(_rerun(reruns, jobs, outcome))
+    for corpus, old, new in pairs:
+        seeds = [pair[1:] for pair in pairs if _row(pair[1]) == _row(old)]
         try:
-            new = run.record(outputs)
-            if record:
-                leaderboards.keep([new])
-            seeds = [r for r in stored if (r.task, r.split, r.name) == (old.task, old.split, old.name)]
-            outcome.changes += _changes(run.corpus, old, new, seeds, tolerance)
-        except (InputError, SystemFailure) as error:
-            is_accepted = record and isinstance(error, InputError) and "gold has changed" in str(error)
-            (outcome.notes if is_accepted else outcome.errors).append(f"{old.name}: {error}")
-    outcome.errors += [f"{failure.name} failed: {failure.cause}" for failure in failures]
+            outcome.changes += _changes(corpus, old, new, seeds, tolerance)
+        except InputError as error:
+            # Other gold, or a scenario that is gone, is no error where the new figures are being accepted.
+            (outcome.notes if record else outcome.errors).append(f"{old.name}: {error}")
+    if record and pairs:
+        leaderboards.keep([new for _, _, new in pairs])
     outcome.errors = list(dict.fromkeys(outcome.errors))
     outcome.changes.sort(key=lambda change: (change.where, change.name))
     if left_out:
@@ -149,6 +145,23 @@ def check(
             f"Rescored but not rerun (name them to rerun them): {'; '.join(dict.fromkeys(left_out))}."
         )
     return outcome
+
+
+def _row(record: Record) -> tuple[str, str, str]:
+    return record.task, record.split, record.name
+
+
+def _rerun(
+    reruns: Sequence[tuple[Record, Run]], jobs: int, outcome: Check
+) -> Iterator[tuple[Corpus, Record, Record]]:
+    failures: list[Failure] = []
+    recorded = {id(run): old for old, run in reruns}
+    for run, outputs in completed([run for _, run in reruns], Workers(jobs, fresh=True), failures):
+        try:
+            yield run.corpus, recorded[id(run)], run.record(outputs)
+        except (InputError, SystemFailure) as error:
+            failures.append(failure_of(run, error))
+    outcome.errors += [f"{failure.name} failed: {failure.cause}" for failure in failures]
 
 
 def _stored(
@@ -203,7 +216,7 @@ def _rerun_of(old: Record, data: TrainingData, settings: Settings, outcome: Chec
 
 
 def _changes(
-    corpus: Corpus, old: Record, new: Record, seeds: Sequence[Record], tolerance: float
+    corpus: Corpus, old: Record, new: Record, seeds: Sequence[tuple[Record, Record]], tolerance: float
 ) -> list[Change]:
     changes = []
     for result in old.results:
@@ -212,12 +225,11 @@ def _changes(
         gold = gold_of(corpus, old, result)
         before, now = Analysis(old.name, result, gold), Analysis(new.name, current, gold)
         fall, p = result.scores.f1 - current.scores.f1, now.paired_p(before)
-        spread = [own.scores.f1 for seed in seeds if (own := seed.result(result.scenario))]
-        if old.repeatable:
-            is_drop = fall > tolerance + 1e-12
-        else:
-            floor = statistics.mean(spread) - 2 * statistics.stdev(spread) if spread[1:] else 0.0
-            is_drop = fall > 0 and current.scores.f1 < floor - tolerance
+        is_drop = (
+            fall > tolerance + 1e-12
+            if old.repeatable
+            else _is_outside_spread(seeds, result.scenario, tolerance)
+        )
         lost, gained = (
             [f"{d.id}: {described(d, item)}" for d, item in a.found_beyond(b)]
             for a, b in ((before, now), (now, before))
@@ -231,3 +243,13 @@ def _changes(
             )
         )
     return changes
+
+
+def _is_outside_spread(
+    seeds: Sequence[tuple[Record, Record]], scenario: int | None, tolerance: float
+) -> bool:
+    """Whether the mean over the seeds has fallen by more than two of the recorded standard deviations."""
+    before, now = ([r.scores.f1 for pair in seeds if (r := pair[side].result(scenario))] for side in (0, 1))
+    if len(before) < 2:
+        return False
+    return statistics.mean(before) - statistics.mean(now) > 2 * statistics.stdev(before) + tolerance + 1e-12

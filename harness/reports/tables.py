@@ -107,10 +107,11 @@ def title_of(task: str, split: str, scenario: int | None) -> str:
 
 def tables_of(records: Sequence[Record]) -> list[Table]:
     groups: dict[tuple[str, str, int | None, str], dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
-    hashes: dict[int, str] = {}  # the runs of a folder of teams share their gold
+    hashes: dict[object, str] = {}  # the runs of a folder of teams share their gold
     for record in records:
         for result in record.results:
-            gold = hashes.get(id(result.gold)) or hashes.setdefault(id(result.gold), result.gold_hash)
+            same = tuple(map(id, result.gold)) if not isinstance(result.gold, str) else result.gold
+            gold = hashes.get(same) or hashes.setdefault(same, result.gold_hash)
             key = record.task, record.split, result.scenario, f"{gold} {result.metric.name} {result.subtasks}"
             groups[key].setdefault(record.name, []).append((record, result))
 

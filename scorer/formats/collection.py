@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
+from operator import add
 
 from scorer.documents import Document, Entity, Relation
 from scorer.files import Decoded, File, with_line_feeds
@@ -39,9 +41,13 @@ class _Text:
         forms = [self.official, with_feeds, self.raw.rstrip()]
         return forms + [self.mark + form for form in forms if self.mark]
 
+    @cached_property
+    def official_starts(self) -> list[int]:
+        return list(map(add, accumulate(map(len, self.sentences), initial=0), range(len(self.sentences))))
+
     def starts(self, form: str) -> list[int]:
         if form is self.official and len(self.sentences) == len(self.lines):
-            return [0, *accumulate(len(sentence) + 1 for sentence in self.sentences)][:-1]
+            return self.official_starts
         starts, cursor = [], 0
         for sentence in self.sentences:
             starts.append(form.index(sentence, cursor))
@@ -139,7 +145,7 @@ def _place(
         _report_shift(text, form, text_log)
     standoff.note_misquotes(parsed.mentions, form, log)
 
-    ends = [start + len(sentence) for start, sentence in zip(starts, text.sentences, strict=True)]
+    ends = list(map(add, starts, map(len, text.sentences)))
     placed: dict[int, tuple[list[Entity], list[Relation]]] = defaultdict(lambda: ([], []))
     where: dict[str, tuple[int, int]] = {}
     for line, id, label, spans, _ in parsed.mentions:

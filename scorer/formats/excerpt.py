@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 
 from scorer.documents import Span
 
@@ -48,12 +49,11 @@ def _any_of(numbers: Collection[int] | Collection[str]) -> str:
     """A pattern for these numbers, as a tree of digits, so that the engine rules out most at a glance."""
 
     def branch(endings: list[str]) -> str:
-        if endings == [""]:
-            return ""
-        groups = groupby(endings, key=lambda ending: ending[:1])
-        options = [
-            digit + branch([ending[1:] for ending in group]) if digit else "" for digit, group in groups
-        ]
+        # Last digits go into one class, because compiling the pattern takes as long as scanning with it.
+        last = "".join(ending for ending in endings if len(ending) == 1)
+        groups = groupby((ending for ending in endings if len(ending) > 1), key=itemgetter(0))
+        options = [digit + branch([ending[1:] for ending in group]) for digit, group in groups]
+        options += [f"[{last}]"] if last else []
         return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
     return branch(sorted(map(str, numbers))) if numbers else "(?!)"

@@ -36,6 +36,8 @@ def pair_sentences(
     expected: Sequence[str], found: Sequence[str], line_numbers: Sequence[int], log: Log
 ) -> dict[int, int]:
     """The position among `found` of each expected sentence that is there."""
+    if expected == found:
+        return dict(enumerate(range(len(found))))
     pairs: dict[int, int] = {}
     for position, sentence in enumerate(expected):
         cursor = len(pairs)

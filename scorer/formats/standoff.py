@@ -72,9 +72,9 @@ class _Parser:
         _KINDS.get(fields[0][0], _Parser._other)(self, number, line.strip(), fields)
 
     def _add_mention(self, number: int, match: re.Match[str]) -> None:
-        offsets = list(map(int, match[3].replace(";", " ").split()))
-        spans = tuple(zip(offsets[::2], offsets[1::2], strict=True))
-        self.result.mentions.append(Mention(number, match[1], match[2], spans, match[4]))
+        id, label, written, quote = match.groups()
+        offsets = map(int, written.replace(";", " ").split())
+        self.result.mentions.append(Mention(number, id, label, tuple(zip(offsets, offsets, strict=True)), quote))
 
     def _entity(self, number: int, line: str, fields: list[str]) -> None:
         if not (loose := _LOOSE_ENTITY.fullmatch(line)):

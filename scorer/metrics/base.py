@@ -1,7 +1,6 @@
 """What every metric is: a matcher for one pair of documents, and a way to sum up its verdicts."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -71,8 +70,7 @@ class Metric(ABC):
         return {document.id: self.tally(found) for document, found in self.outcomes(gold, predicted)}
 
     def tally(self, outcomes: Iterable[Outcome]) -> Counts:
-        seen = Counter(outcome.verdict for outcome in outcomes)
-        return tuple(seen[verdict] for verdict in self.verdicts)
+        return tuple(map([outcome.verdict for outcome in outcomes].count, self.verdicts))
 
     def total(self, counts: Iterable[Sequence[int]]) -> dict[str, int]:
         sums = [sum(column) for column in zip(*counts, strict=True)] or [0] * len(self.verdicts)

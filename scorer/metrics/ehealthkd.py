@@ -23,6 +23,8 @@ def cut_at_spaces(entity: Entity, text: str) -> Entity:
 
 
 def official_order(entity: Entity) -> tuple[int, ...]:
+    if len(entity.spans) == 1:
+        return entity.spans[0]
     starts, ends = zip(*entity.spans, strict=True)
     return starts + ends
 
@@ -70,7 +72,7 @@ def _link(document: Document, relation: Relation | None) -> Link | None:
 
 
 def _in_order(entities: Sequence[Entity]) -> list[int]:
-    return sorted(range(len(entities)), key=lambda i: official_order(entities[i]))
+    return sorted(range(len(entities)), key=list(map(official_order, entities)).__getitem__)
 
 
 def _match_entities(

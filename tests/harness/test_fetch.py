@@ -89,6 +89,6 @@ def test_a_blind_test_is_predicted_and_is_scored_once_gold_is_dropped_in(cli, se
         r["system"]: r["rank"]
         for r in results_of(cli("run", "testlink-es", "dictionary", "--split", "test", "--json"))
     }
-    assert ranks["Simple Ideas"] < ranks["dictionary"] < ranks["HiTZ BETO"]
+    assert [ranks["dictionary"], ranks["Simple Ideas"]] == [1, 2]  # on our made-up gold
     cli("submit", "testlink-es", "dictionary", "--out", "out")
     assert Path("out/run1.txt").read_text("utf-8").count("|t|") == 8

@@ -15,8 +15,8 @@ NAME = r"=1+1 | [bold]a_b[/] & 5% #1 \input{x} <b>$^~ ț 日本"
 
 @pytest.fixture
 def report():
-    harness.score("sample", SAMPLE / "test.pubtator", record=True, name=NAME)
-    harness.run("sample", "dictionary", split="test", record=True)
+    harness.score("sample", SAMPLE / "train.pubtator", split="dev", record=True, name=NAME)
+    harness.run("sample", "dictionary", record=True)
     return harness.leaderboard("sample")
 
 

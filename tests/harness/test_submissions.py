@@ -155,5 +155,7 @@ def test_diff_and_errors(cli):
     (same,) = harness.diff("sample", "run.txt", "dictionary")
     assert (same.p, same.first.found_beyond(same.second)) == (1, [])
     ran = cli("diff", "sample", "run.txt", SAMPLE / "test.pubtator")
-    assert all(text in ran.out for text in ("by label", "wrong target", "Only test finds", "12 mU/l → TSH"))
+    assert all(
+        text in ran.out for text in ("by label", "wrong target", "Only test finds", "6,2 mg/dl → fósforo")
+    )
     assert "errors by kind" in cli("score", "sample", "run.txt", "--errors").out

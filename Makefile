@@ -1,0 +1,31 @@
+PYTHON ?= python3
+# Installed before the neural extra. Narrow it, as in TORCH=torch==2.13.0, to pick a build.
+TORCH ?= torch
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	.venv/bin/relboard compare sample
+
+test: .venv-dev/installed
+	.venv-dev/bin/pytest
+
+lint: .venv-dev/installed
+	.venv-dev/bin/ruff check .
+	.venv-dev/bin/ruff format --check .
+	.venv-dev/bin/mypy
+	.venv-dev/bin/lint-imports
+
+benchmark: .venv-dev/installed
+	.venv-dev/bin/python -m benchmarks
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable .
+	touch $@
+
+.venv-dev/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-dev
+	.venv-dev/bin/pip install --quiet '$(TORCH)'
+	.venv-dev/bin/pip install --quiet --editable '.[neural,cluster,dev]'
+	touch $@
