@@ -31,8 +31,8 @@ def _git(*arguments: str) -> str:
     return done.stdout
 
 
-def _record_at(commit: str, path: str) -> Record:
-    return records.loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}")
+def _record_at(commit: str, path: str, counts_only: bool = False) -> Record:
+    return records.loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}", counts_only=counts_only)
 
 
 def records_at(reference: str, task: str | None) -> list[Record]:
@@ -59,7 +59,9 @@ def revisions(task: str | None) -> Iterator[Revision]:
         head, *paths = entry.splitlines()
         commit, date = head.split()
         yield from (
-            Revision(commit[:7], date, _record_at(commit, path)) for path in paths if path.endswith(".json")
+            Revision(commit[:7], date, _record_at(commit, path, counts_only=True))
+            for path in paths
+            if path.endswith(".json")
         )
 
 

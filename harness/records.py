@@ -138,25 +138,25 @@ def dumps(record: Record) -> str:
     return json.dumps(head, indent=1, default=str)[:-2] + ',\n "results": [\n' + ",\n".join(blocks) + "\n]}\n"
 
 
-def loads(text: str, source: str) -> Record:
+def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
     try:
         data = json.loads(text)
         if (version := data.pop("format_version")) != FORMAT_VERSION:
             raise InputError(
                 f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
             )
-        return Record(**data | {"results": [_result(result) for result in data["results"]]})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return Record(**data | {"results": [_result(result, counts_only) for result in data["results"]]})
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"{source}: this is not a whole run record ({error!r}). Restore it or remove it."
         ) from None
 
 
-def _result(data: dict[str, Any]) -> Result:
+def _result(data: dict[str, Any], counts_only: bool) -> Result:
     metric = METRICS[data["metric"]]
     order = [data["count_names"].index(verdict) for verdict in metric.verdicts]
-    counts = {d["id"]: tuple(int(dict(enumerate(d["counts"]))[i]) for i in order) for d in data["documents"]}
-    predictions = [document_from_json(document) for document in data["documents"]]
+    counts = {d["id"]: tuple([int(d["counts"][i]) for i in order]) for d in data["documents"]}
+    predictions = [] if counts_only else list(map(document_from_json, data["documents"]))
     return Result(
         data["scenario"],
         data["subtasks"],

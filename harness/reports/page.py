@@ -34,11 +34,12 @@ def page(report: Report) -> str:
     for table in report.tables:
         notes = []
         try:
-            firsts = [(row.name, *row.runs[0]) for row in table.rows if row.runs]
-            analyses = [
-                Analysis(n, result, gold_of(corpus(r.task_file or r.task), r, result))
-                for n, r, result in firsts
-            ]
+            firsts = {row.name: row.runs[0] for row in table.rows if row.runs}
+            record, result = next(iter(firsts.values()), (None, None))  # a table's rows share their gold
+            gold = (
+                gold_of(corpus(record.task_file or record.task), record, result) if record and result else []
+            )
+            analyses = [Analysis(name, own, gold) for name, (_, own) in firsts.items()]
         except InputError as error:
             log.warning("%s has no error browser. %s", table.title, error)
             analyses, notes = (
@@ -83,5 +84,8 @@ def _section(
     return {
         "sheet": sheet_of(table, provenance=True),
         "plots": figures,
+        "ours": next(
+            (n for n, row in enumerate(r for r in table.rows if r.runs) if n and row.runs[0][0].system), 1
+        ),
         "browser": analyses and browser_data(analyses),
     }

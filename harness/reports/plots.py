@@ -53,8 +53,12 @@ def _plot(
         axes = figure.add_axes(
             (left / _WIDTH, 0.5 / height, (_WIDTH - left - 0.25) / _WIDTH, (height - 0.5 - top) / height)
         )
-        axes.xaxis.set_major_locator(MaxNLocator(5))
-        axes.yaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        # Fixed places for the titles, for the same reason.
+        axes.xaxis.set_label_coords(0.5, -0.26 / (height - 0.5 - top))
+        axes.yaxis.set_label_coords(-0.09, 0.5)
+        axes.set_title("", y=1)
         draw(axes)
         buffer = io.StringIO()
         figure.savefig(
@@ -72,8 +76,28 @@ def _scatter(axes: Axes, rows: Sequence[Row], points: Sequence[tuple[float, floa
     """Points carry their rank, which the table explains; names would overlap."""
     for row, point in zip(rows, points, strict=True):
         axes.plot(*point, **_look(row))
-        axes.annotate(str(row.rank or "–"), point, xytext=(5, 4), textcoords="offset points", fontsize=9)
     axes.margins(0.12)
+    axes.autoscale_view()
+    clusters: list[tuple[tuple[float, float], float, float, list[str]]] = []  # close points share a label
+    for row, point, (x, y) in zip(rows, points, axes.transData.transform(points), strict=True):
+        if not (near := [ranks for _, a, b, ranks in clusters if abs(a - x) < 26 and abs(b - y) < 14]):
+            clusters.append((point, x, y, []))
+        (near[0] if near else clusters[-1][3]).append(str(row.rank or "–"))
+    for point, _, _, ranks in clusters:
+        axes.annotate(
+            ",".join(ranks), point, xytext=(0, 6), textcoords="offset points", ha="center", fontsize=9
+        )
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """As text beside the axes: a tick takes ten times as long to make."""
+    axes.yaxis.set_major_locator(NullLocator())
+    axes.set(xlabel="F1", ylim=(len(names) - 0.4, -0.6))
+    axes.hlines(
+        range(len(names)), 0, 1, transform=axes.get_yaxis_transform(), color=_GRID, linewidth=0.5, zorder=0
+    )
+    for place, name in enumerate(names):
+        axes.text(-0.02, place, name, transform=axes.get_yaxis_transform(), ha="right", va="center")
 
 
 def _look(row: Row) -> dict[str, Any]:
@@ -92,9 +116,7 @@ def of_table(rows: Sequence[Row]) -> list[Plot]:
             if row.interval:
                 axes.plot([100 * end for end in row.interval], [place] * 2, color=_SERIES[0], linewidth=1.5)
             axes.plot(100 * (row.f1 or 0), place, **_look(row))
-        axes.set_yticks(range(len(rows)), [_short(row.name) for row in rows])
-        axes.set(xlabel="F1", ylim=(len(rows) - 0.4, -0.6))
-        axes.grid(visible=False, axis="y")
+        _name_rows(axes, [_short(row.name) for row in rows])
 
     def precision_and_recall(axes: Axes) -> None:
         _scatter(axes, complete, [(100 * (row.recall or 0), 100 * (row.precision or 0)) for row in complete])
@@ -117,7 +139,14 @@ def of_table(rows: Sequence[Row]) -> list[Plot]:
         (row, s) for row in rows if (s := mean_of(row, lambda _, result: result.predict_seconds)) is not None
     ]
     diamonds = " Diamonds are published figures." if not all(row.runs for row in rows) else ""
-    plots = [_plot(f"F1 with its 95% interval.{diamonds}", f1, max(0.8 + 0.22 * len(rows), 2.2), left=2.1)]
+    plots = [
+        _plot(
+            f"F1 with its 95% interval.{diamonds}",
+            f1,
+            max(0.8 + 0.22 * len(rows), 2.2),
+            left=min(0.3 + 0.075 * max(len(row.name) for row in rows), 2.2),
+        )
+    ]
     if complete:
         plots.append(_plot("Precision against recall. Numbers are ranks.", precision_and_recall, 3.2))
     if timed:
@@ -148,8 +177,8 @@ def by_label(scores: Mapping[str, Mapping[str, float]]) -> Plot:
             {name: ([100 * own.get(label, 0) for label in labels], places) for name, own in shown.items()},
             "",
         )
-        axes.set_yticks(places, [_short(label, 14) for label in labels])
-        axes.set(xlabel="F1", xlim=(-3, 103), ylim=(len(labels) - 0.4, -0.6))
+        _name_rows(axes, [_short(label, 14) for label in labels])
+        axes.set_xlim(-3, 103)
 
     return _plot("F1 by label, for the leading systems.", draw, 1.4 + 0.22 * len(labels), left=1.2, top=0.55)
 

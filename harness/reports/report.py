@@ -128,6 +128,8 @@ def _duration(seconds: float | None) -> str:
 
 
 def sheet_of(table: Table, provenance: bool) -> Sheet:
+    sources = list(dict.fromkeys(row.source for row in table.rows if row.source and provenance))
+
     def cells(row: Row) -> dict[str, str]:
         differs = any(result.strict_f1 is not None for _, result in row.runs)
         strict = (
@@ -153,7 +155,7 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
             return shown | {"From": "published" if row.source and not row.runs else ""}
         return shown | {
             "Trained on": ", ".join(row.runs[0][0].train_on) if row.runs else "",
-            "Source": row.source,
+            "Source": f"({sources.index(row.source) + 1})" if row.source else "",
         }
 
     rows = list(map(cells, table.rows))
@@ -168,7 +170,8 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
             r.given for row in table.rows for r, _ in row.runs
         ),
     }
-    return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies])
+    cited = [f"({number}) {source}" for number, source in enumerate(sources, 1)]
+    return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies] + cited)
 
 
 def _json(report: Report) -> str:

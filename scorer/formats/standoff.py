@@ -74,7 +74,9 @@ class _Parser:
     def _add_mention(self, number: int, match: re.Match[str]) -> None:
         id, label, written, quote = match.groups()
         offsets = map(int, written.replace(";", " ").split())
-        self.result.mentions.append(Mention(number, id, label, tuple(zip(offsets, offsets, strict=True)), quote))
+        self.result.mentions.append(
+            Mention(number, id, label, tuple(zip(offsets, offsets, strict=True)), quote)
+        )
 
     def _entity(self, number: int, line: str, fields: list[str]) -> None:
         if not (loose := _LOOSE_ENTITY.fullmatch(line)):

@@ -1,5 +1,5 @@
 // Draws a passage on one line, with gold above it and predictions below. Text only ever enters as text nodes.
-const CHARACTER = 7.8, LEVEL = 15, MARGIN = 26, CONTEXT = 12, LONGEST_GAP = 30;
+const CHARACTER = 7.8, LEVEL = 15, MARGIN = 26, CONTEXT = 12, LONGEST_GAP = 26;
 
 function element(name, attributes = {}, ...children) {
   const isDrawn = ["svg", "g", "path", "text"].includes(name);
@@ -17,8 +17,9 @@ function condensed(characters, items) {
   stops.slice(1).forEach((stop, n) => {
     let stretch = characters.slice(stops[n], stop);
     if (stretch.length > LONGEST_GAP) {
-      const head = offsets.includes(stops[n]) ? stretch.slice(0, CONTEXT) : [];
-      stretch = [...head, "…", ...(offsets.includes(stop) ? stretch.slice(-CONTEXT) : [])];
+      const head = offsets.includes(stops[n]) ? stretch.slice(0, stretch.lastIndexOf(" ", CONTEXT) + 1) : [];
+      const gap = stretch.indexOf(" ", stretch.length - CONTEXT);
+      stretch = [...head, "…", ...(offsets.includes(stop) && gap >= 0 ? stretch.slice(gap) : [])];
     }
     shown.push(...stretch);
     columns.set(stop, shown.length);
@@ -64,7 +65,9 @@ function drawn(mark, floor, edge, direction, x) {
 function drawing(characters, above, below) {
   const { shown, x } = condensed(characters, [...above, ...below].map(mark => mark.item));
   const top = stacked(above, x), bottom = stacked(below, x), width = shown.length * CHARACTER;
-  const svg = element("svg", { width: width + 2 * MARGIN, height: top.height + 18 + bottom.height, role: "img" });
+  const whole = width + 2 * MARGIN, viewBox = `0 0 ${whole} ${top.height + 18 + bottom.height}`;
+  // It shrinks a little to fit before it scrolls.
+  const svg = element("svg", { viewBox, role: "img", style: `max-width: ${whole}px; min-width: ${0.75 * whole}px` });
   svg.setAttribute("aria-label", "Gold above the text, predictions below");
   const words = shown.join("").replace(/\s/g, " ");
   svg.append(element("text", { class: "words", x: MARGIN, y: top.height + 13, textLength: width }, words));

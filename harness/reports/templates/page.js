@@ -33,7 +33,7 @@ function makeBrowser(root) {
   fill(second, "no other", data.systems);
   fill(kind, "any", data.kinds);
   fill(label, "any", labels);
-  if (data.systems.length > 1) [first.value, second.value] = [1, 0];  // the runner-up against the winner
+  if (data.systems.length > 1) [first.value, second.value] = [root.dataset.ours, 0];  // our best against the winner
 
   function avoids(other, [, gold, predicted]) {
     return gold !== null ? other.right.includes(gold) : !other.wrong.some(m => String(m[2]) === String(predicted));
@@ -59,8 +59,8 @@ function makeBrowser(root) {
       ...errors.filter(mistake => mistake[2]).map(mistake => ({ item: mistake[2], wrong: true })),
     ];
     const lines = errors.map(([which, gold, predicted]) => element("li", {}, element("b", {}, data.kinds[which] + ": "),
-      [predicted && quote(predicted), gold !== null && quote(passage.gold[gold])].filter(Boolean).join(", for ")));
-    const picture = above.length + below.length ? drawing(characters, above, below) : "Rightly predicts nothing here.";
+      [predicted && quote(predicted), gold !== null && quote(passage.gold[gold])].filter(Boolean).join(", instead of ")));
+    const picture = above.length + below.length ? drawing(characters, above, below) : "Does not predict this.";
     return element("div", { class: "side" }, element("h4", {}, data.systems[system]), picture, element("ul", {}, ...lines));
   }
 
