@@ -69,8 +69,10 @@ def commit_all():
 def plugin(body, name="mine.py", fit="pass"):
     """A system in a file, whose `predict` returns `body`."""
     head = "from scorer import *\nfrom systems import System\n\nclass Mine(System):\n"
+    methods = {"fit": fit, "predict": f"return {body}"}
     write(
         name,
-        f"{head}    def fit(self, documents):\n        {fit}\n    def predict(self, documents):\n        return {body}\n",
+        head
+        + "".join(f"    def {verb}(self, documents):\n        {code}\n" for verb, code in methods.items()),
     )
     return f"{name}:Mine"

@@ -187,8 +187,8 @@ def _json(report: Report) -> str:
 
 def _csv(report: Report) -> str:
     frame = report.frame()
-    texts = [column for column in frame if frame[column].dtype == "string"]
-    frame[texts] = frame[texts].map(inert, na_action="ignore")
+    for column in frame.columns[frame.dtypes == "string"]:
+        frame[column] = frame[column].map(inert, na_action="ignore")
     return frame.to_csv(index=False, lineterminator="\n")
 
 

@@ -81,10 +81,8 @@ class Corpus:
             documents = tokens.read(open_tree(source.tokens), documents).usable()
         if source.agreement:
             documents = _with_agreement(documents, source.agreement)
-        if repairs := [problem for problem in reading.problems if problem.handling is Handling.REPAIRED]:
-            log.warning(
-                "Read the corpus with %d repairs, which `data inspect` lists. %s", len(repairs), repairs[0]
-            )
+        if problems := reading.problems:
+            log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from harness.places import data_folder
-from scorer.files import File
+from scorer.files import File, with_line_feeds
 from scorer.formats.catalogue import FORMATS
 from scorer.metrics import METRICS
 from scorer.problems import InputError, unknown
@@ -118,12 +118,16 @@ class _Table:
 
 
 def _read(file: Path) -> Task:
+    text = with_line_feeds(File.at(file).decode().text)
     try:
-        table = _Table(tomllib.loads(File.at(file).decode().text), str(file), _TASK_KEYS)
+        table = _Table(tomllib.loads(text), str(file), _TASK_KEYS)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{file}: this is not valid TOML: {error}. Put text in quotes, and / in paths."
-        ) from None
+        hint = (
+            "Retype its no-break spaces."
+            if "\xa0" in text
+            else 'Write key = "text", with straight quotes and / in paths.'
+        )
+        raise InputError(f"{file}: this is not valid TOML: {error}. {hint}") from None
     name = re.sub(r"[^\w.-]+", "-", table.get("name", str, file.stem)).strip(".-") or "task"
     if name in builtin_names() and file.parent != BUILTIN_FOLDER:
         name += "-local"  # its records must not replace the built-in task's

@@ -1,5 +1,6 @@
 """Ordinary brat projects: a `.txt` and an `.ann` for each whole document."""
 
+import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -63,10 +64,21 @@ def _read_pair(id: str, text_file: File, annotations: File, reading: Reading) ->
 
     forms = [raw, with_line_feeds(raw)]
     forms += ["\ufeff" + form for form in forms if has_mark]
-    # Git and editors may have taken away the CRs that the offsets count.
-    forms.append(forms[1].replace("\n", "\r\n"))
+    as_saved = list(forms)
+    # Git, editors and the clipboard change a text after it was annotated.
+    forms += [
+        forms[1].replace("\n", "\r\n"),
+        "\n".join(line.rstrip(" \t") for line in forms[1].split("\n")),
+        unicodedata.normalize("NFC", forms[1]),
+    ]
     text = standoff.counted_text(forms, parsed.mentions)
-    standoff.note_misquotes(parsed.mentions, text, log)
+    if text not in as_saved:
+        cause = "the line ends or accents of the text changed after it was annotated; it is read as it was."
+        log.repair(None, cause, Official.READS)
+    misquoted = standoff.note_misquotes(parsed.mentions, text, log)
+    if len(misquoted) > max(len(parsed.mentions) / 2, 2):
+        cause = f"most entities, from here on, do not cover their text. Has {text_file.name} been edited? Restore it."
+        log.refuse(misquoted[0], cause, Official.MISREADS)
     mark = int(has_mark and text.startswith("\ufeff"))
 
     position: dict[str, int] = {}

@@ -1,6 +1,7 @@
 """TESTLINK's PubTator: `ID|t|text`, then one tab-separated line for each relation."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -172,6 +173,11 @@ def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Docum
             moved = any(draft.text[start:end] != text[start:end] for start, end in spans)
             cause = f"the text of document {id} is not the input's. Offsets must count the input's text."
             log.note(draft.line, cause, Official.MISREADS if moved else Official.READS)
+    elif text and _quotes_fit(draft.rows, composed := unicodedata.normalize("NFC", text), text):
+        log.repair(
+            draft.line, "the offsets count composed accents, so the text is read with those.", Official.READS
+        )
+        text = composed
     links = []
     for row in draft.rows:
         if text is not None:
@@ -181,6 +187,16 @@ def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Docum
         links.append(Link(PERTAINS, result, Entity(draft.mentions.get(target, TEST), (target,))))
     mentions = (Entity(label, (span,)) for span, label in draft.mentions.items())
     return Document(id, text or "").annotated(mentions, links)
+
+
+def _quotes_fit(rows: Sequence[_Row], text: str, better_than: str) -> bool:
+    def fit(form: str) -> int:
+        quoted_spans = (pair for row in rows for pair in zip(row.spans, row.quotes, strict=False))
+        return sum(
+            form[start:end] == unicodedata.normalize("NFC", quote) for (start, end), quote in quoted_spans
+        )
+
+    return text != better_than and fit(text) > fit(better_than)
 
 
 def _check_against_text(row: _Row, text: str, log: Log) -> None:

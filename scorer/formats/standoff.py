@@ -204,13 +204,17 @@ def _is_whole_words(span: Span, text: str) -> bool:
     return bool(inside) and inside == inside.strip() and not any(map(str.isalnum, around))
 
 
-def note_misquotes(mentions: Iterable[Mention], text: str, log: Log) -> None:
+def note_misquotes(mentions: Iterable[Mention], text: str, log: Log) -> list[int]:
+    """Returns the lines of the mentions whose text column is not what their offsets cover."""
+    lines = []
     for mention in mentions:
         if mention.quote is not None and not _quotes(mention, text):
             covered = " ".join(text[start:end] for start, end in mention.spans)
             if sorted(covered.split()) != sorted(mention.quote.split()):
                 cause = f"{mention.id} covers {quoted(covered)}, not {quoted(mention.quote)}."
                 log.note(mention.line, f"{cause} Only the offsets count.")
+                lines.append(mention.line)
+    return lines
 
 
 def lines_of(documents: Iterable[Document]) -> Iterator[str]:

@@ -54,7 +54,7 @@ def test_a_scenario_that_a_system_cannot_do_has_no_score_and_no_rank():
 )
 def test_no_scored_document_is_trained_on_and_no_gold_is_shown(choices, documents):
     spy = plugin(
-        "[1 / (d.id not in self.seen and not d.entities and not d.relations and len(d.sentences)) and d for d in documents]",
+        "[d for d in documents if d.id not in self.seen and not d.entities and not d.relations and d.sentences]",
         fit="self.seen = {d.id for d in documents}",
     )
     (row,) = harness.run("sample", spy, train_on="train,dev", **choices).tables[0].rows

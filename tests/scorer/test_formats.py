@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import unicodedata
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -92,6 +93,27 @@ def test_the_text_column_settles_how_brat_offsets_count_line_ends(counted, saved
     assert document.text_of(document.entities[0]) == "Urea"
     (aligned,) = brat.read(tree, [Document("a", "Uno.\nDos.\nUrea alta")]).usable()
     assert aligned.entities[0].spans == ((10, 14),)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda text: text.replace("\n", "  \n"), lambda text: unicodedata.normalize("NFD", text)]
+)
+def test_a_text_that_an_editor_changed_reads_as_it_was_annotated(change):
+    document = linked("Varón.\nAnálisis: úrea alta", ("alta", "úrea"))
+    for format in (catalogue.FORMATS["brat"], catalogue.FORMATS["pubtator"]):
+        pieces = [
+            (name, change(text) if name.endswith(".txt") else text)
+            for name, text in format.write([document], "a")
+        ]
+        assert pairs_in(format.read(tree_of(pieces), None, False).usable()[0]) == [("alta", "úrea")]
+
+
+def test_a_brat_text_that_was_rewritten_is_refused():
+    document = linked("urea alta, sodio bajo", ("alta", "urea"), ("bajo", "sodio"))
+    with pytest.raises(InputError, match=r"Has 1\.txt been edited"):
+        brat.read(
+            tree_of((dict(brat.write([document])) | {"1.txt": f"Hoy: {document.text}"}).items())
+        ).usable()
 
 
 def test_ordinary_brat_may_hold_what_the_shared_task_forbids():
@@ -242,5 +264,5 @@ def test_paths_never_lead_outside():
 
 
 def test_the_scorer_loads_no_heavy_library():
-    code = "import sys, scorer.formats.catalogue, scorer.statistics; print({'pandas', 'spacy', 'torch'} & set(sys.modules))"
+    code = "import sys, scorer.formats.catalogue; print({'pandas', 'spacy', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,1 @@
+"""Times relboard's features. Run `python -m benchmarks --help`."""

@@ -1,0 +1,35 @@
+"""Larger inputs, made from real ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness.converting import write_documents
+from scorer import Document, Relation
+from scorer.formats.catalogue import FORMATS
+
+
+def copies(documents: Sequence[Document], count: int) -> list[Document]:
+    """Each with an id and a text of its own, or the harness would take it for the document being scored."""
+    return [
+        replace(document, id=f"{document.id}{n:03}", text=f"{document.text} {n}", sentences=())
+        for n in range(count)
+        for document in documents
+    ]
+
+
+def joined(documents: Sequence[Document], *, as_sentence: bool = False) -> Document:
+    whole = Document("1", "")
+    for part in documents:
+        entities = tuple(entity.shifted(len(whole.text)) for entity in part.entities)
+        first = len(whole.entities)
+        relations = tuple(Relation(r.label, r.source + first, r.target + first) for r in part.relations)
+        text = part.text.replace(".", ",") if as_sentence else part.text
+        whole = Document(
+            "1", f"{whole.text}{text} ", "xx", (), whole.entities + entities, whole.relations + relations
+        )
+    return replace(whole, text=whole.text.rstrip())
+
+
+def save(documents: Sequence[Document], name: str, format: str = "pubtator") -> None:
+    write_documents(documents, Path(name), FORMATS[format])

@@ -1,0 +1,57 @@
+"""The jobs for which the official scorers were timed, and other figures with a target."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import harness
+from benchmarks.inputs import copies, save
+from benchmarks.timing import command, seconds_of
+from harness.reports.sheet import Sheet
+from harness.tasks.corpus import Corpus
+from scorer import statistics
+from scorer.metrics import METRICS
+from systems import registry
+
+LEADERBOARDS = Path(__file__).parent.parent / "leaderboards"
+
+
+def measure() -> list[Sheet]:
+    Path("teams").symlink_to(harness.fetch("ehealthkd-2020", submissions=True) / "submissions")
+    shutil.copy(harness.fetch("testlink-eu") / "training.txt", "eu.txt")
+    shutil.copytree(LEADERBOARDS, "leaderboards")
+    save(copies(Corpus("testlink-eu").pool, 30), "eu30.txt")
+    jobs = {
+        "--help": ("--help", 5),
+        "Score the 48 eHealth-KD results": ("score ehealthkd-2020 teams", 3),
+        "Score the Basque training file against itself": ("score testlink-eu eu.txt --gold eu.txt", 5),
+        "The same, 30 copies": ("score testlink-eu eu30.txt --gold eu30.txt", 3),
+        "compare sample, first time": ("compare sample", 1),
+        "compare testlink-es, first time": ("compare testlink-es", 1),
+        "compare testlink-es, from the cache": ("compare testlink-es", 3),
+        "word2vec on the eHealth-KD test set": ("run ehealthkd-2020 word2vec --split test", 1),
+        "The eHealth-KD page, all recorded systems": ("leaderboard ehealthkd-2020 --out page.html", 2),
+    }
+    usages = {name: command(*job) for name, job in jobs.items()}
+    rows = [[name, f"{usage.seconds:.2f}", f"{usage.megabytes:.0f}"] for name, usage in usages.items()]
+    size = f"The page takes {Path('page.html').stat().st_size / 1e6:.1f} MB."
+    return [Sheet("Whole commands", ["Job", "Seconds", "Peak MB"], rows, [size, _resampling(), _crf_speed()])]
+
+
+def _resampling() -> str:
+    counts = np.random.default_rng(0).poisson(3, (20, 200, 8)).tolist()
+    systems = [statistics.sufficient(METRICS["ehealthkd"], "AB", own) for own in counts]
+    seconds = seconds_of(
+        lambda: (statistics.intervals(systems), statistics.paired_p(systems[0], systems[1:]))
+    )
+    return f"Intervals and paired tests, 10,000 resamples each, for 20 systems on 200 documents: {seconds:.2f} s."
+
+
+def _crf_speed() -> str:
+    corpus, system = Corpus("testlink-es"), registry.find("crf").create({})
+    system.fit(corpus.pool)
+    test = corpus.documents("test", corpus.task.scenarios[0])
+    tokens = sum(len(sentence) for document in test for sentence in document.sentences)
+    return f"crf predicts the Spanish test set at {tokens / seconds_of(partial(system.predict, test)):,.0f} tokens/s."
