@@ -1,6 +1,7 @@
 """Keeps a trained model in a folder, and applies it to one's own texts."""
 
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.files import MAX_FILE_BYTES, File, Tree, open_tree
-from scorer.formats import catalogue
+from scorer.formats import catalogue, standoff
 from scorer.problems import some
 from systems import options, registry
 from systems.text.tokeniser import tokenised
@@ -39,9 +40,10 @@ def train(
     """Trains as for the test split, and writes a folder that holds all that `predict` needs."""
     out, recipe = Path(out), Recipe.of(system, settings or {})
     reject_unused(settings or {}, [recipe])
-    if out.is_file() or (out.is_dir() and any(out.iterdir()) and not (out / models.MANIFEST).exists()):
+    held = {path.name for path in out.glob("*") if not re.fullmatch(r"system-\d+", path.name)}
+    if out.is_file() or held - {models.MANIFEST} or (any(out.glob("*")) and not held):
         raise InputError(
-            f"{out}: this exists and is not a model, so it will not be replaced. Choose a new folder."
+            f"{out}: this holds more than a model, so it will not be replaced. Choose a new folder."
         )
     if unable := [member.entry.name for member in recipe.members if not models.can_save(member)]:
         raise InputError(f"{unable[0]} cannot be kept. Give it `save` and `load` methods.")
@@ -129,7 +131,21 @@ def predict(
     trees = [_standard_input() if str(path) == "-" else open_tree(path) for path in paths]
     annotate = load_model(model, system=system, settings=settings)
     documents = _documents(list(zip(paths, trees, strict=True)), from_format)
-    write_documents((answer for batch in _batches(documents) for answer in annotate(batch)), target, format)
+    answers = (answer for batch in _batches(documents) for answer in annotate(batch))
+    write_documents(
+        _sparing_annotations(answers, target) if target and format.name == "brat" else answers, target, format
+    )
+
+
+def _sparing_annotations(answers: Iterable[Document], out: Path) -> Iterator[Document]:
+    """Predictions never replace other annotations, which may have been made by hand."""
+    for answer in answers:
+        path = out.with_suffix(".ann") if out.suffix in (".txt", ".ann") else out / f"{answer.id}.ann"
+        if path.is_file() and path.read_bytes() not in (b"", "".join(standoff.lines_of([answer])).encode()):
+            raise InputError(
+                f"{path}: this holds other annotations. Move them away, or choose another --out."
+            )
+        yield answer
 
 
 def _standard_input() -> Tree:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.records import Record, Result
 from harness.reports.report import Failure, Report
-from harness.submissions.layout import Part, identify, is_lone_file, parts_of
+from harness.submissions.layout import identify, is_lone_file, parts_of
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.formats import catalogue
@@ -38,9 +38,14 @@ def score(
     corpus = Corpus(task, with_tokens=False)
     failures: list[Failure] = []
     scored = scored_files(corpus, Path(predictions), split, scenario, failures, gold=gold, thorough=record)
-    if name:
-        several = len(scored) > 1
-        scored = [replace(r, name=f"{name}/{r.name.rpartition('/')[2]}" if several else name) for r in scored]
+    if name and len(scored) == 1:
+        scored = [replace(scored[0], name=name)]
+    elif name:
+        if len({run.name.rpartition("/")[0] for run in scored}) > 1:
+            raise InputError(
+                f"{predictions} holds several teams, and --name names one. Drop it, or score one team."
+            )
+        scored = [replace(run, name=f"{name}/{run.name.rpartition('/')[2]}") for run in scored]
     if record:
         _keep(scored)
     report = Report.of(scored, failures, statistics=intervals)
@@ -73,6 +78,7 @@ def scored_files(
     own_gold = _read_gold(corpus, Path(gold)) if gold else None
 
     runs: dict[tuple[str, str], list[Result]] = {}
+    excerpts = 0
     for part in parts:
         if own_gold is None:
             found_split, answered = identify(corpus, part, split, scenario)
@@ -87,18 +93,23 @@ def scored_files(
             )
             found_split, documents = split or "custom", own_gold
         try:
-            predicted, problems = _read(corpus, part, documents, thorough)
+            reading = part.read(corpus, documents, quick=not thorough)
+            predicted = reading.usable()
         except InputError as error:
             if len({part.run for part in parts}) == 1:
                 raise
             failures.append(Failure(part.run, str(error), is_bad_input=True))
             continue
-        result = Result.of(corpus.metric, answered, documents, predicted, problems=problems)
+        _tell(reading.problems)
+        excerpts += reading.is_excerpt
+        result = Result.of(corpus.metric, answered, documents, predicted, problems=reading.problems)
         runs.setdefault((found_split, part.run), []).append(result)
         if result.metric.unofficial and result.total[result.metric.unofficial]:
             log.warning(
                 "%s: the official scorer ignores its links in documents with no gold relation.", part.run
             )
+    if excerpts:
+        log.info("In large files only the scored sentences were checked. `validate` checks every line.")
     return [Record.of(corpus, found_split, run, results) for (found_split, run), results in runs.items()]
 
 
@@ -112,15 +123,6 @@ def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
     documents = reading.usable()
     _tell([problem for problem in reading.problems if problem.is_fault])
     return documents
-
-
-def _read(
-    corpus: Corpus, part: Part, gold: Sequence[Document], thorough: bool
-) -> tuple[list[Document], list[Problem]]:
-    reading = part.read(corpus, gold, quick=not thorough)
-    documents = reading.usable()
-    _tell(reading.problems)
-    return documents, reading.problems
 
 
 def _tell(problems: Sequence[Problem]) -> None:

@@ -17,6 +17,8 @@ from scorer.problems import InputError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2**30
 MAX_ZIP_ENTRIES = 100_000
+EMPTY = ".empty folder"
+"""Stands in an empty folder, as clutter: such a folder can spoil a submission."""
 
 
 class Decoded(NamedTuple):
@@ -40,7 +42,12 @@ class File:
         # first of these encodings that fits wins.
         match = charset_normalizer.from_bytes(
             self.read(),
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            cp_isolation=[
+                "utf_8",
+                "utf_16",
+                "cp1252",
+                "latin_1",
+            ],  # Windows writes five bytes that cp1252 lacks
             steps=1,
             chunk_size=1,
             threshold=100,
@@ -94,8 +101,12 @@ def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if path.is_dir():
-        found = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-        tree = {PurePosixPath(file.relative_to(path).as_posix()): File.at(file) for file in found}
+        tree = {}
+        for folder, inner, names in os.walk(path):
+            place = PurePosixPath(Path(folder).relative_to(path).as_posix())
+            tree |= {place / name: File.at(Path(folder, name)) for name in names}
+            if not names and not inner:
+                tree[place / EMPTY] = File(folder, bytes)
     elif is_archive(path):
         tree = _open_zip(path)
     else:
@@ -142,10 +153,14 @@ def _open_zip(path: Path) -> Tree:
             raise InputError(f"{name}: cannot be unpacked ({error}). Make the zip again.") from error
 
     tree: Tree = {}
+    folders: set[PurePosixPath] = set()
     for entry in entries:
         inner = PurePosixPath(entry.filename.replace("\\", "/"))
         if inner.is_absolute() or ".." in inner.parts:
             raise InputError(f"{path}: the entry {entry.filename!r} points outside the zip. Make it again.")
-        if not entry.filename.endswith(("/", "\\")):
+        if entry.filename.endswith(("/", "\\")):
+            folders.add(inner)
+        else:
             tree[inner] = File(f"{path}/{inner}", partial(read, entry, f"{path}/{inner}"))
-    return tree
+    empty = folders.difference(parent for inner in (*tree, *folders) for parent in inner.parents)
+    return tree | {folder / EMPTY: File(f"{path}/{folder}", bytes) for folder in empty}

@@ -67,6 +67,8 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
     """Valid annotations that the document model has no place for, by kind."""
+    is_excerpt: bool = False
+    """Lines that cannot bear on the documents went unchecked."""
 
     def log(self, file: str) -> Log:
         return Log(file, self.problems)

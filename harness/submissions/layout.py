@@ -9,6 +9,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.files import Tree, is_archive, is_clutter
+from scorer.formats import catalogue
 from scorer.problems import Reading
 
 SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
@@ -35,12 +36,21 @@ def is_lone_file(path: Path) -> bool:
     return path.is_file() and not is_archive(path)
 
 
-def parts_of(corpus: Corpus, path: Path, tree: Tree, split: str | None) -> list[Part]:
-    """Where folders name their split, only those of `split` count; by default, of the first one there."""
+def parts_of(
+    corpus: Corpus, path: Path, tree: Tree, split: str | None, *, every_split: bool = False
+) -> list[Part]:
+    """Where folders name their split, only those of `split` count; else the first one there, or all."""
     tree = {inner: file for inner, file in tree.items() if is_lone_file(path) or not is_clutter(inner)}
     outer = (
         path.absolute().parent.parts if is_lone_file(path) else (*path.resolve().parent.parts, _name(path))
     )
+    ours = corpus.output_format
+    for other in filter(None, (catalogue.by_suffix(inner.suffix) for inner in tree)):
+        is_foreign = other is not ours and not ours.name.startswith(other.name)
+        if is_foreign and (is_lone_file(path) or (other.name == "brat" and ours.name == "pubtator")):
+            raise InputError(
+                f"{path}: this is {other.name}, and the task takes {ours.name}. Use `convert` first."
+            )
     by_folder = {scenario.folder: scenario for scenario in corpus.task.scenarios if scenario.folder}
 
     groups: dict[PurePosixPath, Tree] = defaultdict(dict)
@@ -50,8 +60,7 @@ def parts_of(corpus: Corpus, path: Path, tree: Tree, split: str | None) -> list[
                 groups[inner.parent][inner] = file
         elif corpus.output_format.name in ("pubtator", "jsonl") and inner.suffix.lower() in (
             ".txt",
-            ".pubtator",
-            ".jsonl",
+            *ours.suffixes,
         ):
             groups[inner][inner] = file
     if is_lone_file(path) or not groups:
@@ -75,7 +84,7 @@ def parts_of(corpus: Corpus, path: Path, tree: Tree, split: str | None) -> list[
             run, named_split = _run_at((*whole[:-1], folder.stem))
             run = run if named_split else str(folder.with_suffix(""))
         parts.append(Part(run, named_split, by_folder.get(whole[-1]), folder, files))
-    return _of_one_split(parts, split, path)
+    return _in_splits(parts, split, every_split, path)
 
 
 def _name(path: Path) -> str:
@@ -88,16 +97,19 @@ def _run_at(folders: Sequence[str]) -> tuple[str, str | None]:
     return (folders[-1] if folders else "run"), None
 
 
-def _of_one_split(parts: list[Part], split: str | None, path: Path) -> list[Part]:
+def _in_splits(parts: list[Part], split: str | None, every_split: bool, path: Path) -> list[Part]:
     named = [part for part in parts if part.split and part.split in part.folder.parts]
     if not named:
         return parts
     there = [name for name in SPLIT_FOLDERS if any(part.split == name for part in named)]
-    if (split := split or there[0]) not in there:
+    if split and split not in there:
         raise InputError(f"{path}: there is no {split} folder, only {', '.join(there)}. Check --split.")
+    wanted = [
+        part for part in named if part.split in ([split] if split else there if every_split else there[:1])
+    ]
     # Copies of a run in deeper folders, such as backups, are not runs.
-    depth = min(len(part.folder.parts) for part in named if part.split == split)
-    return [part for part in named if part.split == split and len(part.folder.parts) == depth]
+    depth = min(len(part.folder.parts) for part in wanted)
+    return [part for part in wanted if len(part.folder.parts) == depth]
 
 
 def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:

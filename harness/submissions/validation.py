@@ -1,16 +1,16 @@
 """Would the organisers' scorer read a submission as it was meant?"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from harness import atomic
-from harness.submissions.layout import STEM, Part, identify, is_lone_file, parts_of
+from harness.submissions.layout import SPLIT_FOLDERS, STEM, Part, identify, is_lone_file, parts_of
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
-from scorer.files import File, Tree, is_archive, is_clutter
+from scorer.files import EMPTY, File, Tree, is_archive, is_clutter
 from scorer.formats import catalogue
 from scorer.problems import Handling, Log, Official, Problem, Reading
 
@@ -48,6 +48,8 @@ def validate(
     problems, answers = examine(corpus, path, tree, split, scenario, inputs)
     if fix is None or any(p.is_fault and p.handling is not Handling.REPAIRED for p in problems):
         return Validation(problems)
+    if (split or scenario) and len(answers) < len(parts_of(corpus, path, tree, None, every_split=True)):
+        raise InputError("the copy would lack what --split or --scenario leaves out. Drop them.")
     _write_copy(corpus, path, Path(fix), answers)
     return Validation(problems, Path(fix))
 
@@ -64,7 +66,7 @@ def examine(
     problems: list[Problem] = []
     log = Log(str(path), problems)
     try:
-        parts = parts_of(corpus, path, tree, split)
+        parts = parts_of(corpus, path, tree, split, every_split=True)
     except InputError as error:
         log.refuse(None, str(error).removeprefix(f"{path}: "))
         return problems, []
@@ -88,6 +90,11 @@ def examine(
             file, _, cause = str(error).partition(": ")
             reading.log(file).refuse(None, cause)
         problems += sorted(reading.problems, key=lambda problem: (problem.file, problem.line or 0))
+        if lost := +reading.passed_over:
+            cause = " and ".join(f"{count} {kind}" for kind, count in lost.items())
+            Log(next(iter(part.files.values())).name, problems).note(
+                None, f"{cause} are not scored, and --fix leaves them out."
+            )
         if given:
             _check_given(
                 corpus, given, reading.documents, Log(next(iter(part.files.values())).name, problems)
@@ -117,7 +124,7 @@ def _check_layout(corpus: Corpus, path: Path, tree: Tree, parts: Sequence[Part],
     for part in parts if scenarios else ():
         if part.scenario and len(part.folder.parts) >= 2:
             teams[part.folder.parent.parent][part.folder.parent.name].add(part.scenario.number)
-    if scenarios and is_archive(path) and [team.parts for team in teams] != [(parts[0].split,)]:
+    if scenarios and is_archive(path) and not (teams and all(str(team) in SPLIT_FOLDERS for team in teams)):
         cause = f"the zip's root must hold {parts[0].split or 'test'}/run1/…, but the scenarios are under "
         cause += f"'{parts[0].folder.parent}'. Zip the {parts[0].split or 'test'} folder itself, not the one around it."
         (log.repair if len(teams) <= 1 and parts[0].scenario else log.refuse)(None, cause, Official.STOPS)
@@ -130,9 +137,16 @@ def _check_layout(corpus: Corpus, path: Path, tree: Tree, parts: Sequence[Part],
             None, f"there are {len(parts)} runs, and the task allows {MOST_RUNS[corpus.output_format.name]}."
         )
     for team, runs in teams.items():
+        # Runs may be checked in any folder, but only a split's folder is sent as it is.
+        if (team.name or path.resolve().name) in SPLIT_FOLDERS:
+            _check_strays(team, runs, tree, log)
+        elif team.name and not is_archive(path):
+            log.refuse(None, f"the runs are in '{team}', where they will not be found. Name it test or dev.")
         _check_runs(team, runs, scenarios, tree, log)
     for name in dict.fromkeys(
-        _clutter(inner) for inner in tree if is_clutter(inner) and inner.parent not in teams
+        _clutter(inner)
+        for inner in tree
+        if is_clutter(inner) and inner.parent not in teams and inner.name != EMPTY
     ):
         log.note(None, f"{name} is no part of a submission. Leave it out.")
     for part in parts if scenarios else ():
@@ -148,17 +162,21 @@ def _clutter(inner: PurePosixPath) -> str:
     return next(name for name in inner.parts if is_clutter(PurePosixPath(name)))
 
 
+def _check_strays(team: PurePosixPath, runs: Container[str], tree: Tree, log: Log) -> None:
+    names = dict.fromkeys(inner.relative_to(team).parts[0] for inner in tree if inner.is_relative_to(team))
+    for stray in (team / name for name in names if name not in runs):
+        cause = (
+            f"{stray} stands beside the runs, counts as an empty run, and zeroes every scenario. Remove it."
+        )
+        log.repair(None, cause, Official.MISREADS)
+
+
 def _check_runs(
     team: PurePosixPath, runs: dict[str, set[int | None]], scenarios: Sequence[Scenario], tree: Tree, log: Log
 ) -> None:
     if len(runs) > (most := MOST_RUNS["brat-sentences"]):
         log.refuse(None, f"{team} holds {len(runs)} runs. Keep at most {most}.")
     inside = [inner.relative_to(team) for inner in tree if inner.is_relative_to(team)]
-    for stray in dict.fromkeys(
-        inner.parts[0] for inner in inside if inner.parts[0] not in runs and team.name
-    ):
-        cause = f"{team / stray} stands beside the runs, counts as an empty run, and zeroes every scenario. Remove it."
-        log.repair(None, cause, Official.MISREADS)
     folders = {scenario.folder for scenario in scenarios}
     for inner in inside:
         is_annotation = inner.parts[0] in runs and inner.suffix == ".ann" and not is_clutter(inner)

@@ -81,6 +81,11 @@ class Corpus:
             documents = tokens.read(open_tree(source.tokens), documents).usable()
         if source.agreement:
             documents = _with_agreement(documents, source.agreement)
+        at_odds = [p for p in reading.problems if p.handling is Handling.NOTED and p.line]
+        if len(at_odds) > max(sum(len(document.entities) for document in documents) / 4, 2):
+            raise InputError(
+                f"{at_odds[0]} So many spans are off that the text must have been changed, or mixes encodings."
+            )
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)

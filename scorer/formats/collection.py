@@ -126,6 +126,7 @@ def _annotations(
         placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial)
         if not any(problem.is_fault for problem in trial.problems):
             reading.problems.extend(trial.problems)
+            reading.is_excerpt = True
             return placed
     every_line = content.removesuffix("\n").split("\n") if content else []
     return _place(enumerate(every_line, 1), text, text_log, log, reading)

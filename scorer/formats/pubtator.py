@@ -149,8 +149,12 @@ class _Parser:
         if line.startswith("#") or not line.strip("\ufeff").strip():
             if len(columns) == 1:
                 self.log.repair(number, "this line is no text and no relation. Remove it.", Official.STOPS)
-        elif len(columns) >= 4 and official is Official.MISREADS and not _SPAN.search(line):
-            self.log.note(number, "this looks like a header row, and is skipped.")
+        elif (
+            official is Official.MISREADS
+            and "REL" not in line.upper().split()[1:2]
+            and not _SPAN.search(line)
+        ):
+            self.log.note(number, "this line holds no span, and is skipped as a header.")
         elif len(columns) >= 4 and columns[1].strip().upper() not in (PERTAINS, ""):
             cause = (
                 f"the relation type is {quoted(columns[1])}. Only REL is scored: write REL or drop the line."
@@ -166,9 +170,9 @@ class _Parser:
 
 def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Document:
     text = draft.text
-    if answered is not None:
+    if answered is not None and answered.text:
         text = answered.text.translate(_BREAKS)
-        if draft.text is not None and draft.text.rstrip() != text.rstrip():
+        if draft.text and draft.text.rstrip() != text.rstrip():
             spans = [span for row in draft.rows for span in row.spans]
             moved = any(draft.text[start:end] != text[start:end] for start, end in spans)
             cause = f"the text of document {id} is not the input's. Offsets must count the input's text."
@@ -180,7 +184,7 @@ def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Docum
         text = composed
     links = []
     for row in draft.rows:
-        if text is not None:
+        if text:
             _check_against_text(row, text, log)
         source, target = row.spans
         result = Entity(draft.mentions.get(source, RESULT), (source,))

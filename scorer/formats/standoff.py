@@ -10,7 +10,9 @@ from scorer.documents import Document, Span
 from scorer.problems import InputError, Log, Official, quoted
 
 _NUMBER = r"-?[0-9]{1,12}"
-_PLAIN_ENTITY = re.compile(rf"(T[0-9]+)\t(\S+) ({_NUMBER} {_NUMBER}(?:;{_NUMBER} {_NUMBER})*)\t([^\t]*)")
+_PLAIN_ENTITY = re.compile(
+    rf"(T[0-9]+)\t(\S+) ({_NUMBER} {_NUMBER}(?:;{_NUMBER} {_NUMBER})*)\t([^\S\t]*\S[^\t]*)"
+)
 _LOOSE_ENTITY = re.compile(
     rf"(T\S*)\s+(\S+)\s+({_NUMBER}\s+{_NUMBER}(?:\s*;\s*{_NUMBER}\s+{_NUMBER})*)(?:\s+(?!;)(.*))?"
 )
@@ -181,14 +183,14 @@ _KINDS = {
 def counted_text(candidates: Sequence[str], mentions: Sequence[Mention]) -> str:
     """Which form of a text the offsets count (with or without CRs, say); the first, unless another fits better.
 
-    The text columns decide. Without them, spans that fall on word boundaries do.
+    The text columns decide. Where they cannot, spans that fall on word boundaries do.
     """
     if len(set(candidates)) == 1:
         return candidates[0]
     voters = mentions[:: -(len(mentions) // _VOTERS + 1)]
 
-    def fit(text: str) -> int:
-        return sum(_quotes(m, text) if m.quote else _is_whole_words(m.spans[0], text) for m in voters)
+    def fit(text: str) -> tuple[int, int]:
+        return sum(_quotes(m, text) for m in voters), sum(_is_whole_words(m.spans[0], text) for m in voters)
 
     return max(candidates, key=fit)
 

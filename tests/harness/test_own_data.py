@@ -91,6 +91,12 @@ def test_mistakes_in_a_task_file(cli, content, message):
     assert message in ran.err
 
 
+def test_a_corpus_that_mixes_encodings_is_refused(cli):
+    write("mixed.txt", (SAMPLE / "train.pubtator").read_bytes() + "999|t|Niña sana.".encode("cp1252"))
+    ran = cli("compare", write("a.toml", 'train = "mixed.txt"'))
+    assert (ran.status, "mixes encodings" in ran.err) == (2, True)
+
+
 def test_inspect_finds_flaws(cli):
     shared = "Hoy tiene urea de 41 mg."
     write("train.txt", f"1|t|{shared} Sale alta.\n1\tREL\t18-22\t10-14\t41 mg\turea\n1\tREL\t30-34\t10-14\n")
@@ -146,6 +152,8 @@ def test_output_never_replaces_input_or_a_foreign_folder(cli, model):
     attempts += [
         "predict model corpus/101.txt --out corpus/101.ann",
         "convert corpus corpus",
+        f"predict model {write('raw/101.txt', NOTE)} --out corpus",
+        f"train lab.toml crf --out {write('model/notes.md', 'mine').parent}",
         "train lab.toml crf --out corpus",
     ]
     assert [cli(*attempt.split()).status for attempt in attempts] == [2] * len(attempts)

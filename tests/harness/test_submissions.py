@@ -56,6 +56,12 @@ def test_dev_is_written_under_dev(cli):
         (lambda f: {f"team/{name}": v for name, v in f.items()}, "root must hold", True),
         (lambda f: {name.removeprefix("test/"): v for name, v in f.items()}, "root must hold", True),
         (lambda f: f | {"test/.DS_Store": b""}, ".DS_Store stands beside the runs", True),
+        (lambda f: f | {"test/run3/": b""}, "run3 stands beside the runs", True),
+        (
+            lambda f: f | {"dev/run1/scenario1-main/scenario.ann": b"garbage"},
+            "scenario.txt is missing",
+            False,
+        ),
         (lambda f: f | {"test/notes.txt": b""}, "notes.txt stands beside the runs", True),
         (
             lambda f: {name: v for name, v in f.items() if "run2/scenario3" not in name},
@@ -82,6 +88,26 @@ def test_faults_of_layout(cli, files, change, cause, is_fixable):
     assert (unzipped("fixed.zip") if Path("fixed.zip").exists() else None) == (files if is_fixable else None)
 
 
+def test_faults_of_layout_in_folders(cli, files):
+    for name, content in files.items():
+        write(f"a/{name}", content)
+        write(f"b/{name.replace('test/', 'testing/')}", content)
+    assert [cli("validate", "sample-brat", path).status for path in ("a", "a/test", "a/test/run1", "b")] == [
+        0,
+        0,
+        0,
+        1,
+    ]
+    assert cli("validate", "sample-brat", "a", "--scenario", 2, "--fix", "part").status == 2
+    Path("a/test/run3").mkdir()
+    assert [cli("validate", "sample-brat", path).status for path in ("a", "a/test")] == [1, 1]
+
+
+def test_a_prediction_in_another_format_is_pointed_to_convert(cli):
+    harness.convert(SAMPLE / "test.pubtator", "run.jsonl")
+    assert "Use `convert` first" in cli("score", "sample", "run.jsonl").err
+
+
 def test_a_macs_clutter_is_named_but_harmless(cli, files):
     ran = cli("validate", "sample-brat", zip_of("mac.zip", files | {"__MACOSX/test/._run1": b"\0"}))
     assert (ran.status, "__MACOSX is no part" in ran.out) == (0, True)
@@ -103,6 +129,8 @@ def test_a_folder_of_teams(cli, files):
     }.items():
         assert [r["system"] for r in harness.score("sample-brat", path).results] == ["uno/run1"] * count
     assert [r["scenario"] for r in harness.score("sample-brat", "teams/uno", scenario=2).results] == [2, 2]
+
+    assert cli("score", "sample-brat", "teams", "--name", "one", "--record").status == 2
 
     write(f"teams/uno/test/run1/{FOLDERS[0]}/scenario.ann", "R1\tx Arg1:T1 Arg2:T2")
     ran = cli("score", "sample-brat", "teams")

@@ -41,7 +41,8 @@ def test_pubtator_slips_are_repaired_and_reported(line, official):
 
 
 @pytest.mark.parametrize(
-    "extra", ["id\ttype\tsource\ttarget", "7\t0\t4\tUrea\tEVENT", "7\tREL\tMESH:8-16\t0-4", "7|a|"]
+    "extra",
+    ["id\ttype\tsource\ttarget", "7\t0\t4\tUrea\tEVENT", "7\tREL\tMESH:8-16\t0-4", "7|a|", "system\tcrf"],
 )
 def test_pubtator_lines_that_the_official_scorer_takes_in_its_stride(extra):
     reading = pubtator.read(file_of(CLEAN + extra), INPUT)
@@ -62,6 +63,11 @@ def test_a_bad_span_is_refused_with_file_line_and_remedy():
 def test_pubtator_lines_of_unknown_meaning_are_refused(extra):
     with pytest.raises(InputError, match=r"file\.txt:3: "):
         pubtator.read(file_of(CLEAN + extra)).usable()
+
+
+def test_a_prediction_needs_no_text_and_any_single_bytes_will_do():
+    for content in (b"7|t|\n7\tREL\t8-16\t0-4", CLEAN.encode() + b"7\tREL\t8-16\t0-4\t\t\t\t\x81\xf1"):
+        assert not any(problem.is_fault for problem in pubtator.read(file_of(content), INPUT).problems)
 
 
 def test_mismatched_ids_are_named():
@@ -147,6 +153,8 @@ def test_a_group_relates_its_first_member_to_each_other():
         ("  Uno.\nLa tos.", "T1\tA 10 13\ttos\n", True),
         ("Uno.\n  \nLa tos.", "T1\tA 11 14\ttos\n", True),
         ("Uno.\nLa,  tos.", "T1\tA 10 13\ttos\n", True),
+        ("Uno.\r\nLa tos.", "T1\tA 9 12\tx\n", True),
+        ("Uno.\nLa tos.", "T1\tA 8 11\t\n", True),
         ("Uno.\nLa tos.", "T1 A 8 11 tos\n", True),
         ("Uno.\n\nLa tos.", "T1\tA 8 11\ttos\n", False),
         ("UNO\nLa tos\n\n", "T1\tA 7 10\ttos\n", False),
