@@ -32,4 +32,5 @@ def joined(documents: Sequence[Document], *, as_sentence: bool = False) -> Docum
 
 
 def save(documents: Sequence[Document], name: str, format: str = "pubtator") -> None:
-    write_documents(documents, Path(name), FORMATS[format])
+    on_one_line = [replace(d, text=d.text.replace("\r", " ").replace("\n", " ")) for d in documents]
+    write_documents(on_one_line, Path(name), FORMATS[format])

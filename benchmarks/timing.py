@@ -1,9 +1,7 @@
 """Each measurement has a process of its own, so that nothing is warm and peak memory is its alone."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +9,13 @@ from typing import NamedTuple
 
 _COMMAND = str(Path(sys.executable).with_name("relboard"))
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# A child's peak memory starts from its parent's, so a small parent stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("measured", time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 _TIMED_CALL = """
 import time, harness
 harness.{verb}
@@ -27,17 +32,14 @@ class Usage(NamedTuple):
 
 
 def _process(arguments: Sequence[str]) -> Usage:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(arguments, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = status
-        for stream in (output, errors):
-            stream.seek(0)
-        if status:
-            raise RuntimeError(f"{arguments} failed: {errors.read()}")
-        return Usage(seconds, usage.ru_maxrss * _MAXRSS_UNIT / 2**20, output.read())
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *arguments], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise RuntimeError(f"{arguments} failed: {done.stderr}")
+    output, _, figures = done.stdout.rpartition("measured")
+    seconds, peak = map(float, figures.split())
+    return Usage(seconds, peak * _MAXRSS_UNIT / 2**20, output)
 
 
 def command(line: str, repeats: int = 1) -> Usage:

@@ -60,7 +60,7 @@ def main() -> None:
     from systems.base import SystemFailure
 
     # Documents are many small objects with no cycles, which the collector would scan again and again.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(1_000_000, 20, 20)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -105,13 +105,18 @@ def title_of(task: str, split: str, scenario: int | None) -> str:
     return " · ".join(parts)
 
 
+def _gold_identity(result: Result) -> object:
+    return result.gold if isinstance(result.gold, str) else tuple(map(id, result.gold))
+
+
 def tables_of(records: Sequence[Record]) -> list[Table]:
     groups: dict[tuple[str, str, int | None, str], dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
-    hashes: dict[object, str] = {}  # the runs of a folder of teams share their gold
+    # Hashing the gold takes as long as scoring it, so it is done once, and only to tell two apart.
+    golds = {_gold_identity(result): result for record in records for result in record.results}
+    hashes = {identity: result.gold_hash if len(golds) > 1 else "" for identity, result in golds.items()}
     for record in records:
         for result in record.results:
-            same = tuple(map(id, result.gold)) if not isinstance(result.gold, str) else result.gold
-            gold = hashes.get(same) or hashes.setdefault(same, result.gold_hash)
+            gold = hashes[_gold_identity(result)]
             key = record.task, record.split, result.scenario, f"{gold} {result.metric.name} {result.subtasks}"
             groups[key].setdefault(record.name, []).append((record, result))
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Link, Span
+from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Relation, Span
 from scorer.files import File, split_lines
 from scorer.formats.matching import note_mismatched_ids
 from scorer.problems import InputError, Log, Official, Reading, quoted
@@ -15,19 +15,17 @@ _TEXT_MARK = re.compile(r"\|[ta]\|", re.IGNORECASE)
 _SPAN = re.compile(r"(?:MESH:)?([0-9]{1,12})\s*[-\u2010-\u2015\u2212]\s*([0-9]{1,12})")
 _LOOSE_SPAN = r"([0-9]+\s*[-\u2010-\u2015\u2212]\s*[0-9]+|\S+)"
 _LOOSE_RELATION = re.compile(rf"\s*(\S+)\s+(REL)\s+{_LOOSE_SPAN}\s+{_LOOSE_SPAN}(?:\s|$)", re.IGNORECASE)
-_is_plain = re.compile(r"(?:MESH:)?(?:0|[1-9][0-9]*)-(?:0|[1-9][0-9]*)").fullmatch
+_NUMBER = "(0|[1-9][0-9]{0,11})"
+_PLAIN_RELATION = re.compile(
+    rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t|$)"
+)
 _MENTION_OFFSET = re.compile(r"[0-9]{1,12}")
 # The official scorer trims these and no other white space.
 _TRIMMED = "".join(map(chr, range(0x21)))
-_BREAKS = str.maketrans("\r\n", "  ")
-_COLUMN_BREAKS = str.maketrans("\r\n\t", "   ")
 
 
-@dataclass(slots=True)
-class _Row:
-    line: int
-    spans: tuple[Span, Span]
-    quotes: list[str]
+_Row = tuple[int, Span, Span, list[str]]
+"""A relation's line number, source, target and text columns."""
 
 
 @dataclass(slots=True)
@@ -71,14 +69,16 @@ class _Parser:
         trimmed = line.strip(_TRIMMED)
         if not trimmed:
             return
-        if head := TEXT_LINE.match(line):
+        has_bar = "|" in trimmed
+        if has_bar and (head := TEXT_LINE.match(line)):
             self._take_text(number, head[1].strip(), head[2].lower(), line[head.end() :])
             return
         columns = trimmed.split("\t")
-        if len(columns) >= 4 and columns[1] == PERTAINS and _is_plain(columns[2]) and _is_plain(columns[3]):
-            if _TEXT_MARK.search(trimmed):
+        if plain := _PLAIN_RELATION.match(trimmed):
+            if has_bar and _TEXT_MARK.search(trimmed):
                 self.log.repair(number, "'|t|' or '|a|' hides this line. Remove it.", Official.MISREADS)
-            self._take_relation(number, columns[0], columns[2], columns[3], columns[4:])
+            id, a, b, c, d = plain.groups()
+            self._take_relation(id, (number, (int(a), int(b)), (int(c), int(d)), columns[4:]))
         elif loose := _LOOSE_RELATION.match(trimmed):
             self._take_loose_relation(number, columns, loose)
         elif len(columns) > 1 and _MENTION_OFFSET.fullmatch(columns[1]):
@@ -112,27 +112,32 @@ class _Parser:
             cause = "a doubled tab makes an empty column. Put one tab between columns."
         else:
             cause = "a column is not written plainly. Use START-END with no spaces, zeros or other dashes."
-        if self._take_relation(number, loose[1], loose[3], loose[4], []):
-            self.log.repair(number, cause, official)
+        spans = []
+        for role, written in (("source", loose[3]), ("target", loose[4])):
+            if not (match := _SPAN.fullmatch(written)):
+                self._refuse_span(number, f"{role} span {written[:30]} is malformed")
+                return
+            spans.append((int(match[1]), int(match[2])))
+        self.log.repair(number, cause, official)
+        self._take_relation(loose[1], (number, spans[0], spans[1], []))
 
-    def _take_relation(self, number: int, written: str, source: str, target: str, quotes: list[str]) -> bool:
-        spans = self._span(number, "source", source), self._span(number, "target", target)
-        if spans[0] is None or spans[1] is None:
-            return False
-        id = self._id(written)
-        if id != written:
-            self.log.repair(number, f"the document id is written {written!r}. Write {id}.", Official.MISREADS)
-        self.drafts.setdefault(id, _Draft()).rows.append(_Row(number, (spans[0], spans[1]), quotes))
-        return True
+    def _take_relation(self, id: str, row: _Row) -> None:
+        number, source, target, _ = row
+        if source[0] > source[1] or target[0] > target[1]:
+            role, (start, end) = ("source", source) if source[0] > source[1] else ("target", target)
+            self._refuse_span(number, f"{role} span {start}-{end} ends before it starts")
+            return
+        if id not in self.drafts:
+            written, id = id, self._id(id)
+            if id != written:
+                self.log.repair(
+                    number, f"the document id is written {written!r}. Write {id}.", Official.MISREADS
+                )
+            self.drafts.setdefault(id, _Draft())
+        self.drafts[id].rows.append(row)
 
-    def _span(self, number: int, role: str, written: str) -> Span | None:
-        match = _SPAN.fullmatch(written)
-        if match and int(match[1]) <= int(match[2]):
-            return int(match[1]), int(match[2])
-        fault = "ends before it starts" if match else "is malformed"
-        cause = f"the {role} span {written[:30]} {fault}. Expected START-END, such as 84-87."
-        self.log.refuse(number, cause, Official.MISREADS)
-        return None
+    def _refuse_span(self, number: int, fault: str) -> None:
+        self.log.refuse(number, f"the {fault}. Expected START-END, such as 84-87.", Official.MISREADS)
 
     def _take_mention(self, number: int, columns: list[str]) -> None:
         if len(columns) < 5:
@@ -169,53 +174,63 @@ class _Parser:
 
 
 def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Document:
-    text = draft.text
+    text = draft.text or ""
     if answered is not None and answered.text:
-        text = answered.text.translate(_BREAKS)
+        text = _on_one_line(answered.text)
         if draft.text and draft.text.rstrip() != text.rstrip():
-            spans = [span for row in draft.rows for span in row.spans]
-            moved = any(draft.text[start:end] != text[start:end] for start, end in spans)
+            moved = any(draft.text[a:b] != text[a:b] for row in draft.rows for a, b in row[1:3])
             cause = f"the text of document {id} is not the input's. Offsets must count the input's text."
             log.note(draft.line, cause, Official.MISREADS if moved else Official.READS)
-    elif text and _quotes_fit(draft.rows, composed := unicodedata.normalize("NFC", text), text):
-        log.repair(
-            draft.line, "the offsets count composed accents, so the text is read with those.", Official.READS
-        )
-        text = composed
-    links = []
-    for row in draft.rows:
-        if text:
-            _check_against_text(row, text, log)
-        source, target = row.spans
-        result = Entity(draft.mentions.get(source, RESULT), (source,))
-        links.append(Link(PERTAINS, result, Entity(draft.mentions.get(target, TEST), (target,))))
-    mentions = (Entity(label, (span,)) for span, label in draft.mentions.items())
-    return Document(id, text or "").annotated(mentions, links)
+    at_odds = _at_odds(draft.rows, text) if text else []
+    if at_odds and answered is None:
+        composed = unicodedata.normalize("NFC", text)
+        rows = [(*row[:3], [unicodedata.normalize("NFC", quote) for quote in row[3]]) for row in draft.rows]
+        if composed != text and len(fewer := _at_odds(rows, composed)) < len(at_odds):
+            log.repair(
+                draft.line,
+                "the offsets count composed accents, so the text is read so.",
+                Official.READS,
+            )
+            text, at_odds = composed, fewer
+    for number, cause in at_odds:
+        log.note(number, cause)
+
+    labels = draft.mentions
+    position = {(label, span): n for n, (span, label) in enumerate(labels.items())}
+    pairs = {
+        (
+            position.setdefault((labels.get(source, RESULT), source), len(position)),
+            position.setdefault((labels.get(target, TEST), target), len(position)),
+        ): None
+        for _, source, target, _ in draft.rows
+    }
+    entities = tuple([Entity(label, (span,)) for label, span in position])
+    return Document(
+        id, text, entities=entities, relations=tuple([Relation(PERTAINS, *pair) for pair in pairs])
+    )
 
 
-def _quotes_fit(rows: Sequence[_Row], text: str, better_than: str) -> bool:
-    def fit(form: str) -> int:
-        quoted_spans = (pair for row in rows for pair in zip(row.spans, row.quotes, strict=False))
-        return sum(
-            form[start:end] == unicodedata.normalize("NFC", quote) for (start, end), quote in quoted_spans
-        )
+def _at_odds(rows: Iterable[_Row], text: str) -> list[tuple[int, str]]:
+    """The lines whose spans do not fit the text, and how."""
+    found = []
+    for number, (a, b), (c, d), quotes in rows:
+        if b > len(text) or d > len(text):
+            span = f"{a}-{b}" if b > len(text) else f"{c}-{d}"
+            found.append((number, f"the span {span} runs past the text's {len(text)} characters."))
+        elif quotes != [text[a:b], text[c:d]]:
+            for (start, end), quote in zip(((a, b), (c, d)), filter(None, quotes), strict=False):
+                if _quote(text[start:end]).strip() != _quote(quote).strip():
+                    cause = f"the span {start}-{end} holds {quoted(text[start:end])}, not {quoted(quote)}."
+                    found.append((number, f"{cause} Only the offsets count."))
+    return found
 
-    return text != better_than and fit(text) > fit(better_than)
 
-
-def _check_against_text(row: _Row, text: str, log: Log) -> None:
-    for start, end in row.spans:
-        if end > len(text):
-            log.note(row.line, f"the span {start}-{end} runs past the text's {len(text)} characters.")
-            return
-    for (start, end), quote in zip(row.spans, filter(None, row.quotes), strict=False):
-        if text[start:end] != quote and _quote(text[start:end]).strip() != quote.strip():
-            cause = f"the span {start}-{end} holds {quoted(text[start:end])}, not {quoted(quote)}."
-            log.note(row.line, f"{cause} Only the offsets count.")
+def _on_one_line(text: str) -> str:
+    return text.replace("\r", " ").replace("\n", " ")
 
 
 def _quote(text: str) -> str:
-    return _TEXT_MARK.sub(lambda mark: mark[0].replace("|", "¦"), text.translate(_COLUMN_BREAKS))
+    return _TEXT_MARK.sub(lambda mark: mark[0].replace("|", "¦"), _on_one_line(text).replace("\t", " "))
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
@@ -229,4 +244,4 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
             f"{id}\tREL\t{a}-{b}\t{c}-{d}\t{_quote(text[a:b])}\t{_quote(text[c:d])}\n"
             for (a, b), (c, d) in pairs
         )
-        yield f"{id}|t|{text.translate(_BREAKS)}\n{''.join(rows)}\n"
+        yield f"{id}|t|{_on_one_line(text)}\n{''.join(rows)}\n"

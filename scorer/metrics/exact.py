@@ -28,7 +28,9 @@ class Testlink(Metric):
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         def pairs(document: Document) -> _Items:
-            return {(link.source.extent, link.target.extent): link for link in document.links()}
+            extents = [entity.extent for entity in document.entities]
+            ends = [(extents[relation.source], extents[relation.target]) for relation in document.relations]
+            return dict(zip(ends, document.links(), strict=True))
 
         # The official scorer never looks at a document that has no gold relation.
         return _compare(pairs(gold), pairs(predicted), "tp", "fp" if gold.relations else "ignored", "fn")
