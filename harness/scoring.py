@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.records import Record, Result
 from harness.reports.report import Failure, Report
 from harness.submissions.layout import identify, is_lone_file, parts_of
+from harness.submissions.layout_rules import layout_problems
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.formats import catalogue
@@ -70,7 +71,9 @@ def scored_files(
     thorough: bool = False,
 ) -> list[Record]:
     """A record for each run under a path. Among several, one that cannot be read joins `failures`."""
-    parts = parts_of(corpus, path, catalogue.files_at(path), split)
+    tree = catalogue.files_at(path, keep_clutter=True)
+    parts = parts_of(corpus, path, tree, split)
+    _tell([problem for problem in layout_problems(corpus, path, tree, parts) if problem.is_fault])
     if scenario is not None and not is_lone_file(path):
         parts = [part for part in parts if part.scenario in (None, corpus.task.scenario(scenario))]
         if not parts:

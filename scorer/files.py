@@ -101,7 +101,7 @@ def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if path.is_dir():
-        tree = {}
+        tree: Tree = {}
         for folder, inner, names in os.walk(path):
             place = PurePosixPath(Path(folder).relative_to(path).as_posix())
             tree |= {place / name: File.at(Path(folder, name)) for name in names}
@@ -111,8 +111,8 @@ def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:
         tree = _open_zip(path)
     else:
         return {PurePosixPath(path.name): File.at(path)}
-    names = sorted(tree, key=lambda name: natural_order(str(name)))
-    return {name: tree[name] for name in names if keep_clutter or not is_clutter(name)}
+    in_order = sorted(tree, key=lambda name: natural_order(str(name)))
+    return {name: tree[name] for name in in_order if keep_clutter or not is_clutter(name)}
 
 
 def _read_path(path: Path) -> bytes:

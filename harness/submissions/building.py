@@ -11,7 +11,8 @@ from harness.runs.plan import Run
 from harness.runs.recipe import Recipe, Settings, reject_unused
 from harness.runs.runner import Workers, carry_out
 from harness.submissions.layout import STEM
-from harness.submissions.validation import MOST_RUNS, examine
+from harness.submissions.layout_rules import most_runs
+from harness.submissions.validation import examine
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
@@ -38,7 +39,7 @@ def submit(
     names = [systems] if isinstance(systems, str) else list(systems)
     format, scenarios = corpus.output_format, corpus.scenarios(split)
     is_one_file = format.name == "pubtator" and out.suffix.lower() in (".txt", ".pubtator")
-    most = 1 if is_one_file else MOST_RUNS.get(format.name, 1)
+    most = 1 if is_one_file else most_runs(corpus)
     if not 1 <= len(names) <= most:
         raise InputError(
             f"{out} can hold at most {most} run(s) of {corpus.task.name}, and {len(names)} were named."

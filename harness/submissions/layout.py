@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from harness.tasks.corpus import Corpus
@@ -27,6 +27,11 @@ class Part:
     folder: PurePosixPath
     files: Tree
 
+    @property
+    def is_in_split_folder(self) -> bool:
+        """Within the path given, that is. A folder above it may be called `dev` for any reason."""
+        return self.split in self.folder.parts
+
     def read(self, corpus: Corpus, expected: Sequence[Document] | None, *, quick: bool = False) -> Reading:
         assert corpus.output_format.read
         return corpus.output_format.read(self.files, expected, quick)
@@ -45,12 +50,7 @@ def parts_of(
         path.absolute().parent.parts if is_lone_file(path) else (*path.resolve().parent.parts, _name(path))
     )
     ours = corpus.output_format
-    for other in filter(None, (catalogue.by_suffix(inner.suffix) for inner in tree)):
-        is_foreign = other is not ours and not ours.name.startswith(other.name)
-        if is_foreign and (is_lone_file(path) or (other.name == "brat" and ours.name == "pubtator")):
-            raise InputError(
-                f"{path}: this is {other.name}, and the task takes {ours.name}. Use `convert` first."
-            )
+    _refuse_other_formats(path, tree, ours)
     by_folder = {scenario.folder: scenario for scenario in corpus.task.scenarios if scenario.folder}
 
     groups: dict[PurePosixPath, Tree] = defaultdict(dict)
@@ -58,19 +58,12 @@ def parts_of(
         if by_folder:
             if inner.stem == STEM and (*outer, *inner.parts)[-2] in by_folder:
                 groups[inner.parent][inner] = file
-        elif corpus.output_format.name in ("pubtator", "jsonl") and inner.suffix.lower() in (
-            ".txt",
-            *ours.suffixes,
-        ):
+        elif ours.name in ("pubtator", "jsonl") and inner.suffix.lower() in (".txt", *ours.suffixes):
             groups[inner][inner] = file
     if is_lone_file(path) or not groups:
         folders = {inner.parent for inner in tree if inner.suffix.lower() == ".ann"}
         if not is_lone_file(path) and (not folders or (by_folder and len(folders) > 1)):
-            example = (
-                f"test/run1/{next(iter(by_folder))}/{STEM}.ann"
-                if by_folder
-                else f"{corpus.output_format.name} files"
-            )
+            example = f"test/run1/{next(iter(by_folder))}/{STEM}.ann" if by_folder else f"{ours.name} files"
             raise InputError(f"{path}: found no predictions here. Expected {example}.")
         scenario = by_folder.get((*outer, *next(iter(folders), PurePosixPath()).parts)[-1])
         run, named_split = _run_at(outer[:-1]) if scenario else (path.stem, None)
@@ -87,6 +80,15 @@ def parts_of(
     return _in_splits(parts, split, every_split, path)
 
 
+def _refuse_other_formats(path: Path, tree: Tree, ours: catalogue.Format) -> None:
+    for other in filter(None, (catalogue.by_suffix(inner.suffix) for inner in tree)):
+        is_foreign = other is not ours and not ours.name.startswith(other.name)
+        if is_foreign and (is_lone_file(path) or (other.name == "brat" and ours.name == "pubtator")):
+            raise InputError(
+                f"{path}: this is {other.name}, and the task takes {ours.name}. Use `convert` first."
+            )
+
+
 def _name(path: Path) -> str:
     return path.stem if is_archive(path) else path.resolve().name
 
@@ -98,7 +100,7 @@ def _run_at(folders: Sequence[str]) -> tuple[str, str | None]:
 
 
 def _in_splits(parts: list[Part], split: str | None, every_split: bool, path: Path) -> list[Part]:
-    named = [part for part in parts if part.split and part.split in part.folder.parts]
+    named = [part for part in parts if part.is_in_split_folder]
     if not named:
         return parts
     there = [name for name in SPLIT_FOLDERS if any(part.split == name for part in named)]
@@ -113,8 +115,8 @@ def _in_splits(parts: list[Part], split: str | None, every_split: bool, path: Pa
 
 
 def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:
-    """What a part answers: as the user says, else as its folders say, else by the documents that it holds."""
-    split = split or part.split
+    """What a part answers: as the user or its folders say, or else by the documents that it holds."""
+    split = split or (part.split if part.is_in_split_folder else None)
     chosen = corpus.task.scenario(scenario) if scenario is not None else part.scenario
     splits = [split] if split else [*["test"] * bool(corpus.task.sources("test")), "dev", "holdout", "train"]
     options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
@@ -124,10 +126,17 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     def keys(documents: Sequence[Document]) -> set[str]:
         return {document.text if document.is_sentence else document.id for document in documents}
 
-    held = keys(part.read(corpus, None).documents)
+    texts = {inner: file for inner, file in part.files.items() if inner.suffix != ".ann"}
+    is_collection = corpus.output_format.name == "brat-sentences" and len(texts) == 1
+    held = keys((replace(part, files=texts) if is_collection else part).read(corpus, None).documents)
 
-    def fit(option: tuple[str, Scenario]) -> tuple[int, bool, int]:
+    def fit(option: tuple[str, Scenario]) -> tuple[int, bool, bool, int]:
         there = keys(corpus.documents(*option))
-        return len(held & there), corpus.has_gold(option[0]), -len(there) if held & there else 0
+        return (
+            len(held & there),
+            option[0] == part.split,
+            corpus.has_gold(option[0]),
+            -len(there) if held & there else 0,
+        )
 
     return max(options, key=fit)

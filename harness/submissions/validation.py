@@ -1,20 +1,18 @@
 """Would the organisers' scorer read a submission as it was meant?"""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from harness import atomic
-from harness.submissions.layout import SPLIT_FOLDERS, STEM, Part, identify, is_lone_file, parts_of
+from harness.converting import refuse_overwriting, write_documents
+from harness.submissions.layout import STEM, Part, identify, is_lone_file, parts_of
+from harness.submissions.layout_rules import layout_problems
 from harness.tasks.corpus import Corpus
-from harness.tasks.task import Scenario
 from scorer import Document, InputError
-from scorer.files import EMPTY, File, Tree, is_archive, is_clutter
+from scorer.files import File, Tree, is_archive
 from scorer.formats import catalogue
-from scorer.problems import Handling, Log, Official, Problem, Reading
-
-MOST_RUNS = {"pubtator": 2, "brat-sentences": 3}
+from scorer.problems import Handling, Log, Problem, Reading
 
 
 @dataclass(frozen=True)
@@ -64,14 +62,12 @@ def examine(
 ) -> tuple[list[Problem], list[tuple[Part, list[Document]]]]:
     """Every problem of the files in `tree`, which are or will be at `path`, and what each part says."""
     problems: list[Problem] = []
-    log = Log(str(path), problems)
     try:
         parts = parts_of(corpus, path, tree, split, every_split=True)
     except InputError as error:
-        log.refuse(None, str(error).removeprefix(f"{path}: "))
+        Log(str(path), problems).refuse(None, str(error).removeprefix(f"{path}: "))
         return problems, []
-    if not is_lone_file(path):
-        _check_layout(corpus, path, tree, parts, log)
+    problems += layout_problems(corpus, path, tree, parts)
 
     answers = []
     for part in parts:
@@ -80,7 +76,9 @@ def examine(
         expected, given = inputs, None
         if expected is None:
             default = "test" if corpus.task.sources("test") else None
-            found_split, answered = identify(corpus, part, split or part.split or default, scenario)
+            found_split, answered = identify(
+                corpus, part, split or (None if part.split else default), scenario
+            )
             expected = corpus.documents(found_split, answered)
             given = expected if answered.given else None
         try:
@@ -90,15 +88,11 @@ def examine(
             file, _, cause = str(error).partition(": ")
             reading.log(file).refuse(None, cause)
         problems += sorted(reading.problems, key=lambda problem: (problem.file, problem.line or 0))
-        if lost := +reading.passed_over:
-            cause = " and ".join(f"{count} {kind}" for kind, count in lost.items())
-            Log(next(iter(part.files.values())).name, problems).note(
-                None, f"{cause} are not scored, and --fix leaves them out."
-            )
+        log = Log(next(iter(part.files.values())).name, problems)
+        for kind, count in reading.passed_over.items():
+            log.note(None, f"{count} {kind} are not scored, and --fix leaves them out.")
         if given:
-            _check_given(
-                corpus, given, reading.documents, Log(next(iter(part.files.values())).name, problems)
-            )
+            _check_given(corpus, given, reading.documents, log)
         answers.append((part, reading.documents))
     return problems, answers
 
@@ -117,84 +111,7 @@ def _check_given(corpus: Corpus, given: Sequence[Document], found: Sequence[Docu
         log.note(None, f"{lost} of the given entities are absent or changed, and relations need them.")
 
 
-def _check_layout(corpus: Corpus, path: Path, tree: Tree, parts: Sequence[Part], log: Log) -> None:
-    scenarios = [scenario for scenario in corpus.task.scenarios if scenario.folder]
-    # A split's folder holds the runs, and a run's the scenarios.
-    teams: dict[PurePosixPath, dict[str, set[int | None]]] = defaultdict(lambda: defaultdict(set))
-    for part in parts if scenarios else ():
-        if part.scenario and len(part.folder.parts) >= 2:
-            teams[part.folder.parent.parent][part.folder.parent.name].add(part.scenario.number)
-    if scenarios and is_archive(path) and not (teams and all(str(team) in SPLIT_FOLDERS for team in teams)):
-        cause = f"the zip's root must hold {parts[0].split or 'test'}/run1/…, but the scenarios are under "
-        cause += f"'{parts[0].folder.parent}'. Zip the {parts[0].split or 'test'} folder itself, not the one around it."
-        (log.repair if len(teams) <= 1 and parts[0].scenario else log.refuse)(None, cause, Official.STOPS)
-    if (
-        not scenarios
-        and is_archive(path)
-        and len(parts) > MOST_RUNS.get(corpus.output_format.name, len(parts))
-    ):
-        log.note(
-            None, f"there are {len(parts)} runs, and the task allows {MOST_RUNS[corpus.output_format.name]}."
-        )
-    for team, runs in teams.items():
-        # Runs may be checked in any folder, but only a split's folder is sent as it is.
-        if (team.name or path.resolve().name) in SPLIT_FOLDERS:
-            _check_strays(team, runs, tree, log)
-        elif team.name and not is_archive(path):
-            log.refuse(None, f"the runs are in '{team}', where they will not be found. Name it test or dev.")
-        _check_runs(team, runs, scenarios, tree, log)
-    for name in dict.fromkeys(
-        _clutter(inner)
-        for inner in tree
-        if is_clutter(inner) and inner.parent not in teams and inner.name != EMPTY
-    ):
-        log.note(None, f"{name} is no part of a submission. Leave it out.")
-    for part in parts if scenarios else ():
-        if part.scenario and any(inner.stem != STEM for inner in part.files if inner.suffix == ".ann"):
-            log.repair(
-                None,
-                f"the files of {part.scenario.folder} must be named {STEM}.txt and {STEM}.ann.",
-                Official.STOPS,
-            )
-
-
-def _clutter(inner: PurePosixPath) -> str:
-    return next(name for name in inner.parts if is_clutter(PurePosixPath(name)))
-
-
-def _check_strays(team: PurePosixPath, runs: Container[str], tree: Tree, log: Log) -> None:
-    names = dict.fromkeys(inner.relative_to(team).parts[0] for inner in tree if inner.is_relative_to(team))
-    for stray in (team / name for name in names if name not in runs):
-        cause = (
-            f"{stray} stands beside the runs, counts as an empty run, and zeroes every scenario. Remove it."
-        )
-        log.repair(None, cause, Official.MISREADS)
-
-
-def _check_runs(
-    team: PurePosixPath, runs: dict[str, set[int | None]], scenarios: Sequence[Scenario], tree: Tree, log: Log
-) -> None:
-    if len(runs) > (most := MOST_RUNS["brat-sentences"]):
-        log.refuse(None, f"{team} holds {len(runs)} runs. Keep at most {most}.")
-    inside = [inner.relative_to(team) for inner in tree if inner.is_relative_to(team)]
-    folders = {scenario.folder for scenario in scenarios}
-    for inner in inside:
-        is_annotation = inner.parts[0] in runs and inner.suffix == ".ann" and not is_clutter(inner)
-        if is_annotation and (inner.parent.name not in folders or team / inner.with_stem(STEM) not in tree):
-            cause = f"{team / inner} would not be read. Expected {STEM}.ann in {', '.join(sorted(folders))}."
-            log.refuse(None, cause, Official.MISREADS)
-    for scenario in scenarios:
-        lacking = [run for run, has in runs.items() if scenario.number not in has]
-        if len(lacking) == len(runs):
-            log.note(None, f"no run in {team} has {scenario.folder}, which gets no result.")
-        elif lacking:
-            cause = f"{team / lacking[0]} lacks {scenario.folder}, which zeroes it for every run. Add it."
-            log.refuse(None, cause, Official.MISREADS)
-
-
 def _write_copy(corpus: Corpus, path: Path, out: Path, answers: list[tuple[Part, list[Document]]]) -> None:
-    from harness.converting import refuse_overwriting, write_documents
-
     refuse_overwriting(out, [path], corpus.output_format)
     if is_lone_file(path) or (not answers[0][0].folder.parts and not is_archive(out)):
         write_documents(answers[0][1], out, corpus.output_format, stem=STEM)

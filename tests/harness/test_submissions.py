@@ -103,6 +103,17 @@ def test_faults_of_layout_in_folders(cli, files):
     assert [cli("validate", "sample-brat", path).status for path in ("a", "a/test")] == [1, 1]
 
 
+def test_a_folder_above_the_run_does_not_choose_the_split(files):
+    for name, content in files.items():
+        write(name.replace("test/", "dev/"), content)
+    assert {result["split"] for result in harness.score("sample-brat", "dev/run1").results} == {"test"}
+
+
+def test_score_says_that_a_wrong_root_would_stop_the_official_scorer(cli, files):
+    ran = cli("score", "sample-brat", zip_of("a.zip", {f"team/{name}": own for name, own in files.items()}))
+    assert (ran.status, "root must hold" in ran.err, "team/run1" in ran.out) == (0, True, True)
+
+
 def test_a_prediction_in_another_format_is_pointed_to_convert(cli):
     harness.convert(SAMPLE / "test.pubtator", "run.jsonl")
     assert "Use `convert` first" in cli("score", "sample", "run.jsonl").err
