@@ -2,8 +2,10 @@
 
 import random
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from multiprocessing import get_context
 from typing import Any
 
 import torch
@@ -48,9 +50,24 @@ def _stock(encoder: str, sentences: Sequence[Sentence]) -> tuple[float, float]:
     return seconds_of(learn), predicting
 
 
+def _sentences() -> list[Sentence]:
+    return random.Random(0).sample(
+        [s for d in Corpus("testlink-es").pool for s in sentences_of(d)], _SENTENCES
+    )
+
+
+def _joint_training() -> float:
+    sentences, options = _sentences(), registry.find("joint").options({"device": "cpu"})
+    schema = Schema.of([sentence.document for sentence in sentences])
+    shape = {"tags": _TAGS, "labels": schema.entity_labels, "classes": 2, "recurrent": True, "pointing": True}
+    joint = JointNetwork.fresh(options, 0, **shape)
+    candidates = (Candidates.of(sentence, schema, pointing=True) for sentence in sentences)
+    examples = list(map(JointExample, joint.encoder.split(sentences), sentences, candidates))
+    return seconds_of(partial(train, joint, [examples], options, seed=0, title="joint"))
+
+
 def measure() -> list[Sheet]:
-    documents = Corpus("testlink-es").pool
-    sentences = random.Random(0).sample([s for d in documents for s in sentences_of(d)], _SENTENCES)
+    sentences = _sentences()
     options: Any = registry.find("marker").options({"device": "cpu"})
     stock_training, stock_prediction = _stock(options.encoder, sentences)
 
@@ -66,12 +83,10 @@ def measure() -> list[Sheet]:
         tagger.ready(replace(options, precision=precision))
         prediction[f"ours, {precision}"] = seconds_of(partial(tagger.tag, pieces))
 
-    options, schema = registry.find("joint").options({"device": "cpu"}), Schema.of(documents)
-    joint = JointNetwork.fresh(
-        options, 0, tags=_TAGS, labels=schema.entity_labels, classes=2, recurrent=True, pointing=True
-    )
-    pairs = list(map(JointExample, pieces, sentences, (Candidates.of(s, schema, True) for s in sentences)))
-    training["joint"] = seconds_of(partial(train, joint, [pairs], options, seed=0, title="joint"))
+    training["joint"] = _joint_training()
+    with ProcessPoolExecutor(2, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
+        both = [pool.submit(_joint_training) for _ in range(2)]
+        training["joint, two one-thread runs together"] = max(own.result() for own in both) / 2
 
     count = sum(len(own.ids) + 2 for own in pieces)
     rows = [
