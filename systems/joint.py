@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from systems.linear import LinearModel
 from systems.neural.joint_network import JointExample, JointNetwork
 from systems.neural.network import Network
 from systems.neural.options import JointOptions
 from systems.neural.pieces import Pieces
 from systems.neural.system import NeuralSystem
 from systems.text import linking
-from systems.text.screen import learn_screen, screened
+from systems.text.screen import Screen
 from systems.text.sentences import Sentence
 from systems.text.tags import tag_set
 
 _EPOCHS = {"links": 6, "typed": 14}
+_THRESHOLDS = {"links": 0.7, "typed": 0.4}
 
 
 class Joint(NeuralSystem):
@@ -25,7 +25,7 @@ class Joint(NeuralSystem):
     options: JointOptions
     networks: ClassVar[dict[str, type[Network]]] = {"network": JointNetwork}
     network: JointNetwork
-    screen: LinearModel
+    screen: Screen
 
     def learn(self, sentences: list[Sentence]) -> None:
         options, schema = self.options, self.schema
@@ -35,7 +35,7 @@ class Joint(NeuralSystem):
             for sentence in sentences
             for mention in linking.tagged(sentence, schema, pointing).values()
         ]
-        self.screen = learn_screen(sentences)
+        self.screen = Screen.fit(sentences)
         self.network = JointNetwork.fresh(
             options,
             self.seed,
@@ -76,7 +76,7 @@ class Joint(NeuralSystem):
 
     def annotate(self, sentences: list[Sentence]) -> None:
         self.network.over(
-            self._examples(screened(self.screen, sentences, self.options.screen)), self._annotate_batch
+            self._examples(self.screen.passed(sentences, self.options.screen)), self._annotate_batch
         )
 
     def _annotate_batch(self, batch: list[JointExample]) -> list[JointExample]:
@@ -85,18 +85,21 @@ class Joint(NeuralSystem):
         for example, found in zip(batch, self.network.tagger.mentions(words, pieces), strict=True):
             if example.sentence.document.given != "entities":
                 example.sentence.mentions = found
+        threshold = self.options.threshold
+        if threshold is None:
+            threshold = _THRESHOLDS["links" if self.network.pointing else "typed"]
         batch = [self._example(example.pieces, example.sentence) for example in batch]
         for (_, sentence, candidates), odds in zip(
             batch, self.network.probabilities(words, batch), strict=True
         ):
-            candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
+            candidates.link(sentence, odds, threshold)
         return batch
 
     def state(self) -> dict[str, Any]:
         return {"screen": self.screen.to_json()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.screen = LinearModel.from_json(state["screen"])
+        self.screen = Screen.from_json(state["screen"])
 
 
 def _with_new_digits(sentence: Sentence, rng: random.Random) -> Sentence:

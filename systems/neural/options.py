@@ -77,10 +77,13 @@ class JointOptions(NeuralOptions):
         0.0, "Chance that a sentence gets new digits in an epoch", least=0, most=1
     )
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
-    threshold: float = option(0.4, "Least probability of a relation", least=0, most=1, predict_only=True)
-    best_threshold: float = option(
-        0.1, "The same for a result's likeliest test", least=0, most=1, predict_only=True
+    threshold: float | None = option(
+        None,
+        "Least probability of a relation; none: 0.7 for links, else 0.4",
+        least=0,
+        most=1,
+        predict_only=True,
     )
     screen: float = option(
-        0.0, "Skip sentences less likely to hold anything", least=0, most=1, predict_only=True
+        0.1, "Skip sentences less likely to hold anything", least=0, most=1, predict_only=True
     )

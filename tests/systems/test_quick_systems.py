@@ -7,7 +7,8 @@ from helpers import linked, pairs_in, span_of, write
 from scorer import Document, Entity, InputError, Link
 from systems import registry
 from systems.text import tags
-from systems.text.sentences import Mention
+from systems.text.screen import Screen
+from systems.text.sentences import Mention, sentences_of
 from systems.text.tokeniser import tokenised
 from systems.voting import VoteOptions, vote
 
@@ -95,6 +96,15 @@ def test_tokens_and_sentences_fall_as_the_organisers_do():
         "Urea|alta",
     ]
     assert len(tokenised(Document("1", text, is_sentence=True)).sentences) == 1
+
+
+def test_the_screen_drops_plain_sentences_and_keeps_results_even_where_they_are_rare():
+    for count in (10, 300):
+        documents = [linked("Urea 41 mg/dl", ("41 mg/dl", "Urea"))] * 3 + [linked("Acude por dolor")] * count
+        screen = Screen.fit([sentence for document in documents for sentence in sentences_of(document)])
+        asked = sentences_of(Document("1", "Sodio 7 mg/dl. Acude por dolor."))
+        assert screen.passed(asked, 0.5) == asked[:1]
+        assert screen.passed(asked, 0) == asked
 
 
 def test_decoding_never_opens_with_an_inside_tag():
