@@ -21,10 +21,8 @@ class Screen:
     @classmethod
     def fit(cls, sentences: Sequence[Sentence]) -> "Screen":
         annotated = [int(bool(sentence.mentions)) for sentence in sentences]
-        return cls(
-            LinearModel.fit(list(map(_features, sentences)), annotated, 2, c=0.3),
-            sum(annotated) / len(annotated),
-        )
+        model = LinearModel.fit(list(map(_features, sentences)), annotated, 2, c=0.3)
+        return cls(model, sum(annotated) / len(annotated))
 
     def passed(self, sentences: Sequence[Sentence], threshold: float) -> list[Sentence]:
         # Where annotations are rare every sentence is unlikely, and a fixed bar would drop most of the gold.
