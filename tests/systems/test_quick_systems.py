@@ -99,8 +99,8 @@ def test_tokens_and_sentences_fall_as_the_organisers_do():
 
 
 def test_the_screen_drops_plain_sentences_and_keeps_results_even_where_they_are_rare():
-    for count in (10, 300):
-        documents = [linked("Urea 41 mg/dl", ("41 mg/dl", "Urea"))] * 3 + [linked("Acude por dolor")] * count
+    for count in (100, 2000):
+        documents = [linked("Urea 41 mg/dl", ("41 mg/dl", "Urea"))] * 30 + [linked("Acude por dolor")] * count
         screen = Screen.fit([sentence for document in documents for sentence in sentences_of(document)])
         asked = sentences_of(Document("1", "Sodio 7 mg/dl. Acude por dolor."))
         assert screen.passed(asked, 0.5) == asked[:1]
