@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from harness.reports.sheet import Sheet
-from harness.tasks.corpus import Corpus
+from harness.tasks.corpus import FOLDS, Corpus
 from harness.tasks.task import SPLITS
 from scorer import Document
 from scorer.formats.matching import essence
@@ -80,7 +80,7 @@ def _splits(corpus: Corpus) -> Iterator[tuple[str, list[Document]]]:
     for split in SPLITS:
         sources = corpus.task.sources(split)
         if corpus.is_folded and split in ("train", "dev"):
-            dev = {document.id for document in corpus.fold((0, 4))}
+            dev = {document.id for document in corpus.fold((0, FOLDS))}
             yield split, [document for document in corpus.pool if (document.id in dev) == (split == "dev")]
             continue
         for source in sources:

@@ -52,10 +52,12 @@ class Job:
         )
 
     @cached_property
+    def input_hashes(self) -> list[str]:
+        return [documents_hash(part) for part in self.inputs]
+
+    @cached_property
     def key(self) -> str:
-        return digest(
-            [self.model_key, asdict(self.member.options), [documents_hash(part) for part in self.inputs]]
-        )
+        return digest([self.model_key, asdict(self.member.options), self.input_hashes])
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def execute(job: Job) -> Output:
     with guarded():
         system, train_seconds = models.trained(job.member, job.seed, job.training, job.model_key)
         done: dict[str, tuple[list[dict[str, Any]], float]] = {}
-        keys = [documents_hash(part) for part in job.inputs]
+        keys = job.input_hashes
         for key, part in dict(zip(keys, job.inputs, strict=True)).items():
             documents = list(map(tokenised, part))
             started = time.perf_counter()

@@ -39,22 +39,18 @@ class Recipe:
         names = [system] if path and path.is_file() else system.split("+")
         used: set[str] = set()
 
-        def own(options_class: type, aliases: Sequence[str], *, insist: bool) -> dict[str, object]:
+        def own(options_class: type, aliases: Sequence[str]) -> dict[str, object]:
             picked = {}
             for written in sorted(settings, key=lambda key: "." in key):  # a named system's setting wins
                 owner, _, key = written.rpartition(".")
-                if (owner in aliases and insist) or (
-                    owner in ("", system, *aliases) and key in options.names(options_class)
-                ):
+                if owner in aliases or (owner in ("", system) and key in options.names(options_class)):
                     picked[key] = settings[written]
                     used.add(written)
             return picked
 
         entries = [registry.find(name) for name in names]
-        members = tuple(
-            Member(entry, own(entry.options_class(), _aliases(entry), insist=True)) for entry in entries
-        )
-        vote = options.fill(VoteOptions, own(VoteOptions, (), insist=False), system) if names[1:] else None
+        members = tuple(Member(entry, own(entry.options_class(), _aliases(entry))) for entry in entries)
+        vote = options.fill(VoteOptions, own(VoteOptions, ()), system) if names[1:] else None
         if vote:
             vote.weight_of_each(len(members))
         recipe = cls(system, members, vote, frozenset(used))
@@ -77,10 +73,6 @@ class Recipe:
 
     def all_can(self, ability: str) -> bool:
         return all(getattr(member.entry, ability) for member in self.members)
-
-    @property
-    def is_quick(self) -> bool:
-        return not any(member.entry.needs_download for member in self.members)
 
 
 def _aliases(entry: Entry) -> list[str]:
