@@ -128,8 +128,6 @@ def _recipes(
             ]
         except registry.BrokenPlugin as error:
             failures.append(Failure(name, str(error), is_bad_input=True))
-    for member in (member for recipe in recipes for member in recipe.members):
-        member.entry.require_extra()
     if not failures:
         reject_unused({**settings, **sweep}, recipes)
     return recipes

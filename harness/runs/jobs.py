@@ -19,7 +19,7 @@ from harness.runs.environment import describe_environment, library_versions
 from harness.runs.recipe import Member
 from scorer import Document, InputError
 from scorer.formats.rows import annotations_as_json, document_from_json, impossible_annotation
-from systems import System, fingerprint, options
+from systems import System, options
 from systems.base import SystemFailure
 from systems.text.tokeniser import tokenised
 
@@ -34,12 +34,7 @@ class Job:
 
     @cached_property
     def hashes(self) -> dict[str, str]:
-        code = fingerprint.code_hash(self.member.entry)
-        return {
-            "code": code,
-            "training_data": documents_hash(self.training),
-            **fingerprint.revisions(self.member.options),
-        }
+        return self.member.hashes | {"training_data": documents_hash(self.training)}
 
     @cached_property
     def model_key(self) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from scorer import InputError
 from scorer.problems import unknown
-from systems import options, registry
+from systems import fingerprint, options, registry
 from systems.registry import Entry
 from systems.voting import VoteOptions
 
@@ -23,6 +24,12 @@ class Member:
     @property
     def options(self) -> Any:
         return self.entry.options(self.settings)
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """Of its code and its pretrained files."""
+        self.entry.require_extra()
+        return {"code": fingerprint.code_hash(self.entry), **fingerprint.revisions(self.options)}
 
 
 @dataclass(frozen=True)

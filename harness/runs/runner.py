@@ -36,8 +36,6 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
 
     yield from complete()
     pending = [job for key, job in jobs.items() if key not in outputs]
-    for job in pending:
-        job.member.entry.require_extra()
     for number, (job, result) in enumerate(executors.outputs(pending, workers.jobs, workers.scheduler), 1):
         needed_by = [handle for handle, (_, keys) in waiting.items() if job.key in keys]
         if not needed_by:

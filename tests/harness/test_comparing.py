@@ -196,9 +196,20 @@ def test_gold_targets_are_marked_and_never_ranked():
     assert result["counts"]["fp"] > 0
 
 
-def test_without_the_extra_a_neural_system_says_what_to_install(cli, monkeypatch):
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run sample marker",
+        "compare sample crf mbert",
+        "diff sample joint joint-small",
+        "submit sample joint+crf --out run.txt",
+        "train sample marker --out model",
+    ],
+)
+def test_without_the_extra_a_neural_system_says_what_to_install(arguments, cli, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    ran = cli("run", "sample", "marker")
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    ran = cli(*arguments.split())
     assert (ran.status, "pip install '.[neural]'" in ran.err) == (2, True)
 
 
