@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.applying import load_model, predict, train
     from harness.comparing import compare, run
     from harness.converting import convert
     from harness.diffing import diff
     from harness.inspection import inspect
+    from harness.keeping import load_model, train
     from harness.leaderboards import leaderboard
     from harness.listing import available
+    from harness.predicting import predict
     from harness.regression import check
     from harness.scoring import score
     from harness.submissions.building import submit
@@ -27,12 +28,12 @@ _MODULES = {
     "fetch": "tasks.fetch",
     "inspect": "inspection",
     "leaderboard": "leaderboards",
-    "load_model": "applying",
-    "predict": "applying",
+    "load_model": "keeping",
+    "predict": "predicting",
     "run": "comparing",
     "score": "scoring",
     "submit": "submissions.building",
-    "train": "applying",
+    "train": "keeping",
     "validate": "submissions.validation",
 }
 

@@ -27,12 +27,10 @@ def convert(
     format = format_for(out, to)
     refuse_overwriting(out, [source], format)
     reading = catalogue.read(source, from_format)
-    if not reading.usable():
+    if not reading.with_texts(source):
         raise InputError(f"{source}: found no documents. Check the path, or name the format with --from.")
     for problem in reading.problems:
         log.warning("%s %s", "Repaired" if problem.handling is Handling.REPAIRED else "Warning:", problem)
-    if textless := [document.id for document in reading.documents if document.entities and not document.text]:
-        raise InputError(f"{source}: document {textless[0]} has no text. Add its ID|t|TEXT line.")
     for kind, count in reading.passed_over.items():
         log.warning("Not carried over: %d %s.", count, kind)
     return reading.passed_over + write_documents(reading.documents, out, format)

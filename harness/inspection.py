@@ -1,7 +1,7 @@
 """What a corpus holds, and what is wrong with it, before anything trains on it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 from statistics import median
@@ -9,9 +9,9 @@ from statistics import median
 from harness.reports.sheet import Sheet
 from harness.tasks.corpus import FOLDS, Corpus
 from harness.tasks.task import SPLITS
-from scorer import Document
+from scorer import Document, InputError
 from scorer.formats.matching import essence
-from scorer.problems import some
+from scorer.problems import Problem, Unusable, some
 from systems.text.sentences import Sentence, sentences_of
 
 _LISTED = 50
@@ -20,7 +20,11 @@ _SHORTEST_SHARED = 4  # words; headings and stock phrases recur by nature
 
 def inspect(task: str | Path) -> list[Sheet]:
     corpus = Corpus(task)
-    splits = dict(_splits(corpus))
+    try:
+        splits = dict(_splits(corpus))
+    except Unusable as error:
+        lines = [*map(str, error.problems[1:_LISTED]), *_unlisted(error.problems)]
+        raise InputError("\n".join([str(error), *lines])) from None
     skipped: dict[str, Counter[str]] = {name: Counter() for name in splits}
     sentences = {
         name: [s for d in own for s in sentences_of(d, skipped[name])] for name, own in splits.items()
@@ -55,7 +59,6 @@ def inspect(task: str | Path) -> list[Sheet]:
     }
     shared = [[a, b, str(len(texts[a] & texts[b]))] for a, b in combinations(texts, 2) if texts[a] & texts[b]]
     problems = [problem for reading in corpus.readings.values() for problem in reading.problems]
-    more = [f"And {len(problems) - _LISTED} more."] if problems[_LISTED:] else []
 
     def sheet(title: str, header: list[str], rows: list[list[str]], notes: list[str]) -> Sheet:
         return Sheet(title, header, rows, notes if rows else ["None."])
@@ -71,9 +74,13 @@ def inspect(task: str | Path) -> list[Sheet]:
             "Problems in the files",
             ["Handling", "Problem"],
             [[p.handling, str(p)] for p in problems[:_LISTED]],
-            more,
+            _unlisted(problems),
         ),
     ]
+
+
+def _unlisted(problems: Sequence[Problem]) -> list[str]:
+    return [f"And {len(problems) - _LISTED} more."] if problems[_LISTED:] else []
 
 
 def _splits(corpus: Corpus) -> Iterator[tuple[str, list[Document]]]:

@@ -42,6 +42,14 @@ class Problem:
         return f"{self.file}:{self.line}: {self.cause}" if self.line else f"{self.file}: {self.cause}"
 
 
+class Unusable(InputError):
+    """Files that are refused. The message gives the first cause, and `problems` all of them."""
+
+    def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
+        super().__init__(message)
+        self.problems = problems
+
+
 @dataclass(frozen=True, slots=True)
 class Log:
     """Collects the problems of one file."""
@@ -78,7 +86,15 @@ class Reading:
         refused = [problem for problem in self.problems if problem.handling is Handling.REFUSED]
         if refused:
             more = f" ({len(refused) - 1} more such problems follow.)" if len(refused) > 1 else ""
-            raise InputError(f"{refused[0]}{more}")
+            raise Unusable(f"{refused[0]}{more}", refused)
+        return self.documents
+
+    def with_texts(self, source: object) -> list[Document]:
+        """The usable documents, for work that needs more than offsets."""
+        if textless := [document.id for document in self.usable() if document.entities and not document.text]:
+            raise InputError(
+                f"{source}: there is no text for {some(textless)}. Add an ID|t|TEXT line for each."
+            )
         return self.documents
 
 

@@ -13,7 +13,7 @@ from scorer import Document, InputError
 from scorer.files import File, natural_order, open_tree
 from scorer.formats import catalogue, tokens
 from scorer.metrics import METRICS, Metric
-from scorer.problems import Handling, Reading, some, unknown
+from scorer.problems import Handling, Reading, Unusable, some, unknown
 
 log = logging.getLogger("relboard")
 FOLDS = 4
@@ -66,13 +66,9 @@ class Corpus:
             # Gold may leave out the documents that have no annotation; the input has them all.
             annotated = {document.id: document for document in gold.usable()}
             reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
-        documents = [replace(d, language=self.task.language) for d in reading.usable()]
+        documents = [replace(d, language=self.task.language) for d in reading.with_texts(source.path)]
         if not documents:
             raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")
-        if textless := [d.id for d in documents if d.entities and not d.text]:
-            raise InputError(
-                f"{source.path}: documents {some(textless)} have no text. Add their ID|t|TEXT lines."
-            )
         if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
             raise InputError(
                 f"{source.path}: the ids {some(repeated)} occur twice. Give each document its own."
@@ -83,9 +79,8 @@ class Corpus:
             documents = _with_agreement(documents, source.agreement)
         at_odds = [p for p in reading.problems if p.handling is Handling.NOTED and p.line]
         if len(at_odds) > max(sum(len(document.entities) for document in documents) / 4, 2):
-            raise InputError(
-                f"{at_odds[0]} So many spans are off that the text must have been changed, or mixes encodings."
-            )
+            cause = "So many spans are off that the text must have been changed, or mixes encodings."
+            raise Unusable(f"{at_odds[0]} {cause}", at_odds)
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)

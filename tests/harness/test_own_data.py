@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT, SAMPLE, SAMPLE_BRAT, plugin, results_of, write
 
 import harness
-from harness import applying, atomic
+from harness import atomic, keeping, predicting
 from scorer import InputError
 
 NOTE = "Varón de 40 años.\r\nGlucemia 101 mg/dl, urea 38 mg/dl."
@@ -97,6 +97,15 @@ def test_a_corpus_that_mixes_encodings_is_refused(cli):
     assert (ran.status, "mixes encodings" in ran.err) == (2, True)
 
 
+@pytest.mark.parametrize("line", ["1\tREL\t8-16\t1-5\t41 mg/dl\tUrea\n", "1\tREL\t16-8\t0-4\n"])
+def test_inspect_lists_every_cause_of_a_refusal(cli, line):
+    write("train.txt", "1|t|Urea de 41 mg/dl hoy.\n" + line * 53)
+    ran = cli("data", "inspect", write("a.toml", 'train = "train.txt"'))
+    assert ran.status == 2
+    assert all(f"train.txt:{number}: " in ran.err for number in range(2, 52))
+    assert "And 3 more" in ran.err
+
+
 def test_inspect_finds_flaws(cli):
     shared = "Hoy tiene urea de 41 mg."
     write("train.txt", f"1|t|{shared} Sale alta.\n1\tREL\t18-22\t10-14\t41 mg\turea\n1\tREL\t30-34\t10-14\n")
@@ -131,9 +140,9 @@ def test_predict_from_standard_input_with_a_vote_and_no_corpus(cli, corpus, monk
 
 def test_predict_streams(model, monkeypatch):
     sizes = []
-    monkeypatch.setattr(applying, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr(predicting, "_CHARACTERS_AT_ONCE", 300)
     monkeypatch.setattr(
-        applying, "checked_predictions", lambda _, documents: sizes.append(len(documents)) or documents
+        keeping, "checked_predictions", lambda _, documents: sizes.append(len(documents)) or documents
     )
     for number in range(10):
         write(f"notes/{number}.txt", NOTE)
