@@ -2,8 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from scorer import Span
 from systems.text.sentences import Sentence
 
 
@@ -11,7 +13,7 @@ class Pieces(NamedTuple):
     ids: list[int]
     """Without the encoder's special tokens. Marker `n` is `-1 - n`, so no text can imitate one."""
     words: list[tuple[int, int]]
-    """Each word's range of pieces, never empty. A piece such as `%)` belongs to both its words."""
+    """Each word's range of pieces, never empty."""
 
     def marked(self, markers: Sequence[tuple[int, int]]) -> tuple["Pieces", list[int]]:
         """A copy with each (piece position, marker) put in, and where those markers now stand."""
@@ -21,8 +23,7 @@ class Pieces(NamedTuple):
         for rank, i in enumerate(order):
             stands[i] = positions[rank] + rank
             ids.insert(stands[i], -1 - markers[i][1])
-        words = [(a + bisect_right(positions, a), b + bisect_left(positions, b)) for a, b in self.words]
-        return Pieces(ids, words), stands
+        return Pieces(ids, _after_inserting(positions, self.words)), stands
 
     def only(self, first: int, last: int) -> "Pieces":
         """The pieces of these words and of those between."""
@@ -30,9 +31,41 @@ class Pieces(NamedTuple):
         return Pieces(self.ids[start:end], [(a - start, b - start) for a, b in self.words[first : last + 1]])
 
 
+def _after_inserting(positions: Sequence[int], ranges: Sequence[Span]) -> list[Span]:
+    """Where the ranges lie once an item has been put in before each of the sorted positions."""
+    return [(a + bisect_right(positions, a), b + bisect_left(positions, b)) for a, b in ranges]
+
+
 def split(tokeniser: Any, sentences: Sequence[Sentence]) -> list[Pieces]:
+    """Gives each word pieces of its own.
+
+    Words in one piece, such as those of `4-5` or `(+)`, would have one vector and so one tag. A sentence
+    that has such a piece is encoded again with spaces between those words.
+    """
     if not sentences:
         return []
+    result = _aligned(tokeniser, sentences)
+    again = {
+        n: _spaced(sentence, cuts)
+        for n, sentence in enumerate(sentences)
+        if (cuts := _boundaries_within_pieces(sentence, result[n]))
+    }
+    for n, pieces in zip(again, split(tokeniser, list(again.values())), strict=True):
+        result[n] = pieces
+    return result
+
+
+def _boundaries_within_pieces(sentence: Sentence, pieces: Pieces) -> list[int]:
+    neighbours = zip(pairwise(sentence.spans), pairwise(pieces.words), strict=True)
+    return [start for ((_, end), (start, _)), (a, b) in neighbours if end == start and a[1] > b[0]]
+
+
+def _spaced(sentence: Sentence, cuts: Sequence[int]) -> Sentence:
+    text = " ".join(sentence.text[a:b] for a, b in pairwise([0, *cuts, len(sentence.text)]))
+    return Sentence(text, _after_inserting(cuts, sentence.spans))
+
+
+def _aligned(tokeniser: Any, sentences: Sequence[Sentence]) -> list[Pieces]:
     encoded = tokeniser(
         [sentence.text for sentence in sentences],
         add_special_tokens=False,

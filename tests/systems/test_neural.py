@@ -74,6 +74,16 @@ def test_words_to_pieces_and_back(kind, tiny_encoders):
     assert spelt[0] == "Glucemia"
 
 
+def test_words_that_one_piece_would_cover_get_their_own(tiny_encoders):
+    encoder = Encoder(tiny_encoders["bpe"])
+    tokeniser = encoder.framing.tokeniser
+    tokeniser.add_tokens(["4-5", "(+)"])
+    spans = ((0, 4), (5, 6), (6, 7), (7, 8), (9, 10), (10, 11), (11, 12), (13, 14))
+    (sentence,) = sentences_of(Document("1", "Urea 4-5 (+) .", sentences=(spans,)))
+    (pieces,) = encoder.split([sentence])
+    assert [tokeniser.decode(pieces.ids[a:b]).strip() for a, b in pieces.words] == sentence.words
+
+
 def test_windows_keep_each_piece_once():
     for length in range(1, 60):
         cut = list(windows(length, 12))
