@@ -13,7 +13,7 @@ import transformers
 
 from benchmarks.timing import seconds_of
 from harness.reports.sheet import Sheet
-from harness.tasks.corpus import Corpus
+from harness.tasks.corpus import FOLDS, Corpus
 from systems import registry
 from systems.neural.encoder import pretrained
 from systems.neural.joint_network import JointExample, JointNetwork
@@ -27,27 +27,31 @@ _SENTENCES = 80
 _TAGS = ["O", "B-RML", "I-RML", "B-EVENT"]
 
 
-def _stock(encoder: str, sentences: Sequence[Sentence]) -> tuple[float, float]:
-    """Seconds to train and to predict: random batches of 8, every weight trained, plain AdamW."""
-    tokeniser = pretrained(transformers.AutoTokenizer, encoder)
-    model = pretrained(transformers.AutoModelForTokenClassification, encoder, num_labels=len(_TAGS))
-    optimiser = torch.optim.AdamW(model.parameters(), 5e-5)
-    texts = [sentence.text for sentence in sentences]
-    batches = [
-        tokeniser(texts[at : at + 8], padding=True, return_tensors="pt") for at in range(0, len(texts), 8)
-    ]
+class _Stock:
+    """Batches of 8 as the sentences come, every weight trained, plain AdamW."""
 
-    def learn() -> None:
-        for batch in batches:
-            model(**batch, labels=(batch["attention_mask"] - 1) * 100).loss.backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+    def __init__(self, encoder: str) -> None:
+        self.tokeniser = pretrained(transformers.AutoTokenizer, encoder)
+        self.model = pretrained(transformers.AutoModelForTokenClassification, encoder, num_labels=len(_TAGS))
+
+    def _batches(self, sentences: Sequence[Sentence]) -> list[Any]:
+        texts = [sentence.text for sentence in sentences]
+        return [
+            self.tokeniser(texts[at : at + 8], padding=True, return_tensors="pt")
+            for at in range(0, len(texts), 8)
+        ]
+
+    def learn(self, sentences: Sequence[Sentence]) -> None:
+        optimiser = torch.optim.AdamW(self.model.train().parameters(), 5e-5)
+        for batch in self._batches(sentences):
+            self.model(**batch, labels=(batch["attention_mask"] - 1) * 100).loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
 
-    with torch.inference_mode():
-        predicting = seconds_of(lambda: [model.eval()(**batch).logits.argmax(-1) for batch in batches])
-    model.train()
-    return seconds_of(learn), predicting
+    def tag(self, sentences: Sequence[Sentence]) -> list[Any]:
+        with torch.inference_mode():
+            return [self.model.eval()(**batch).logits.argmax(-1) for batch in self._batches(sentences)]
 
 
 def _sentences() -> list[Sentence]:
@@ -67,32 +71,45 @@ def _joint_training() -> float:
 
 
 def measure() -> list[Sheet]:
-    sentences = _sentences()
+    sample = _sentences()
+    dev = [
+        sentence for document in Corpus("testlink-es").fold((0, FOLDS)) for sentence in sentences_of(document)
+    ]
     options: Any = registry.find("marker").options({"device": "cpu"})
-    stock_training, stock_prediction = _stock(options.encoder, sentences)
+    stock, tagger = _Stock(options.encoder), Tagger.fresh(options, 0, tags=_TAGS)
 
-    tagger = Tagger.fresh(options, 0, tags=_TAGS)
-    pieces = tagger.encoder.split(sentences)
-    examples = list(map(Tagged, pieces, (sentence.mentions for sentence in sentences)))
-    training = {"stock": stock_training}
-    training["marker, mbert"] = seconds_of(
-        partial(train, tagger, [examples], options, seed=0, title="tagger")
-    )
-    prediction = {"stock": stock_prediction}
-    for precision in ("full", "int8"):
-        tagger.ready(replace(options, precision=precision))
-        prediction[f"ours, {precision}"] = seconds_of(partial(tagger.tag, pieces))
-
-    training["joint"] = _joint_training()
+    examples = list(map(Tagged, tagger.encoder.split(sample), (sentence.mentions for sentence in sample)))
+    training = {
+        "stock": seconds_of(partial(stock.learn, sample)),
+        "marker, mbert": seconds_of(partial(train, tagger, [examples], options, seed=0, title="tagger")),
+        "joint": _joint_training(),
+    }
     with ProcessPoolExecutor(2, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
         both = [pool.submit(_joint_training) for _ in range(2)]
         training["joint, two one-thread runs together"] = max(own.result() for own in both) / 2
 
-    count = sum(len(own.ids) + 2 for own in pieces)
-    rows = [
-        [job, name, f"{count / seconds:,.0f}", f"{times['stock'] / seconds:.1f}"]
-        for job, times in (("Training", training), ("Prediction", prediction))
-        for name, seconds in times.items()
+    def tag(sentences: Sequence[Sentence]) -> None:
+        tagger.tag(tagger.encoder.split(sentences))
+
+    predictions = [(own, {"stock": seconds_of(partial(stock.tag, own))}) for own in (sample, dev)]
+    for precision in ("full", "int8"):
+        tagger.ready(replace(options, precision=precision))
+        for own, times in predictions:
+            times[f"ours, {precision}"] = seconds_of(partial(tag, own))
+
+    def rows(job: str, sentences: Sequence[Sentence], times: dict[str, float]) -> list[list[str]]:
+        count = sum(len(pieces.ids) + 2 for pieces in tagger.encoder.split(sentences))
+        return [
+            [job, str(len(sentences)), name, f"{count / seconds:,.0f}", f"{times['stock'] / seconds:.2f}"]
+            for name, seconds in times.items()
+        ]
+
+    return [
+        Sheet(
+            "Beside stock transformers",
+            ["Job", "Sentences", "Loop", "Pieces/s", "× stock"],
+            rows("Training", sample, training)
+            + [row for own in predictions for row in rows("Prediction", *own)],
+            [f"{options.encoder}, {torch.get_num_threads()} threads; padding is not counted."],
+        )
     ]
-    about = f"{options.encoder}, {torch.get_num_threads()} threads, {count:,} pieces without padding."
-    return [Sheet("Beside stock transformers", ["Job", "Loop", "Pieces/s", "× stock"], rows, [about])]
