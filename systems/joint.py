@@ -17,7 +17,7 @@ from systems.text.sentences import Sentence
 from systems.text.tags import tag_set
 
 _EPOCHS = {"links": 6, "typed": 14}
-_THRESHOLDS = {"links": 0.7, "typed": 0.4}
+_THRESHOLDS = {"links": 0.8, "typed": 0.4}
 
 
 class Joint(NeuralSystem):
@@ -93,6 +93,8 @@ class Joint(NeuralSystem):
             batch, self.network.probabilities(words, batch), strict=True
         ):
             candidates.link(sentence, odds, threshold)
+            # The pair head has seen only true results, so it is sure of a test for a doubtful one too.
+            sentence.arcs = [arc for arc in sentence.arcs if (arc.confidence or 0) >= threshold]
         return batch
 
     def state(self) -> dict[str, Any]:

@@ -174,6 +174,17 @@ def test_mbert_samples_negative_pairs(tiny_encoders, monkeypatch):
     assert seen == {None: 8, 0.2: 7}
 
 
+def test_joint_drops_a_sure_link_from_a_doubtful_result(tiny_encoders):
+    system = _system("joint", tiny_encoders["wordpiece"])
+    system.fit(FEW)
+    with torch.no_grad():  # the same tags, with little to choose between them
+        for weights in system.network.tagger.parameters():
+            weights *= 0.05
+    assert _f1(system, FEW) == 0
+    system.options = replace(system.options, threshold=0.3)
+    assert _f1(system, FEW) == 1
+
+
 def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypatch, caplog):
     settings = {"epochs": 4, "average_epochs": 3, "layer_decay": 0.9, "perturb_numbers": 0.5}
     unbroken, broken, resumed = (
