@@ -1,6 +1,7 @@
 """The organisers' token files: `<id>.tsv`, with `sentence-token`, `start-end` and the text on each line."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from scorer.documents import Document, Span
 from scorer.files import File, Tree, split_lines
 from scorer.problems import Log, Reading, quoted
 
-_TOKEN = re.compile(r"\s*([0-9]+)-[0-9]+\s+([0-9]{1,12})-([0-9]{1,12})(?:\s+(.*))?")
+_TOKEN = re.compile(r"\s*([0-9]+)-[0-9]+\s+([0-9]{1,12})-([0-9]{1,12})(?:\s+([^\t]*).*)?")
 
 
 def read(tree: Tree, documents: Sequence[Document]) -> Reading:
@@ -31,12 +32,21 @@ def _sentences(file: File, text: str, log: Log) -> tuple[tuple[Span, ...], ...]:
             continue
         start, end = int(token[2]), int(token[3])
         covered = text[start:end]
-        if not start < end <= len(text) or (token[4] and covered.strip() != token[4].strip()):
+        if not start < end <= len(text) or (token[4] and _plain(covered) != _plain(token[4])):
             cause = f"the text has {quoted(covered)} at {start}-{end}, not {quoted(token[4] or '')}."
             log.refuse(number, f"{cause} Use the token files that came with this text.")
-            break
+            return ()
         sentences.setdefault(token[1], []).append((start, end))
+    last = max((end for tokens in sentences.values() for _, end in tokens), default=len(text))
+    if any(map(str.isalnum, text[last:])):  # no system would ever see the rest
+        log.refuse(
+            None, f"the tokens stop before {quoted(text[last:].strip())}. Use the whole file, or remove it."
+        )
     return tuple(sorted(tuple(sorted(tokens)) for tokens in sentences.values()))
+
+
+def _plain(token: str) -> str:
+    return unicodedata.normalize("NFC", token.strip())
 
 
 def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:

@@ -197,6 +197,21 @@ def test_tokens_round_trip_and_must_fit_their_text():
         tokens.read(tree, [Document("7", "Urea baja. Bien")]).usable()
 
 
+def _tokens_of(content):
+    tree = {PurePosixPath("7.tsv"): file_of(content, "7.tsv")}
+    return tokens.read(tree, [Document("7", "Niña sana.")]).usable()[0].sentences
+
+
+@pytest.mark.parametrize("first", ["Niña\t_\tEVENT[1]", unicodedata.normalize("NFD", "Niña")])
+def test_tokens_may_have_more_columns_and_other_accents(first):
+    assert _tokens_of(f"#Text=Niña sana.\n1-1\t0-4\t{first}\n1-2\t5-9\tsana\n") == (((0, 4), (5, 9)),)
+
+
+def test_a_token_file_cut_short_is_refused():
+    with pytest.raises(InputError, match=r"7\.tsv: the tokens stop before 'sana\.'"):
+        _tokens_of("1-1\t0-4\tNiña\n")
+
+
 XMI = """<?xml version="1.0"?>{doctype}<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore"
 xmlns:custom="http:///webanno/custom.ecore"><custom:EVENT xmi:id="2" begin="4" end="8"/>{body}
 <custom:RML xmi:id="3" begin="9" end="13" PERTAINSTO="4"/><custom:RMLPERTAINSTOLink xmi:id="4" target="2"/>
