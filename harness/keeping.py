@@ -41,11 +41,11 @@ def train(
     run = Run(TrainingData(Corpus(task)), recipe, "test", seed, listed(train_on))
     with atomic.staged(out) as draft:
         hashes = []
-        for number, member in enumerate(recipe.members):
-            job = Job(member, seed, run.data.documents(run.sources(member), "test", None), [])
+        for number, (member, own_seed) in enumerate(recipe.seeded(seed)):
+            job = Job(member, own_seed, run.data.documents(run.sources(member), "test", None), [])
             _member_folder(draft, number).mkdir(parents=True)
             with guarded():
-                models.trained(member, seed, job.training, job.model_key)[0].save(
+                models.trained(member, job.seed, job.training, job.model_key)[0].save(
                     _member_folder(draft, number)
                 )
             hashes.append(job.hashes | {"train_on": ",".join(run.sources(member))})
@@ -87,8 +87,8 @@ def load_model(
     stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
     recipe = Recipe.of(asked.system, overridden(stored, settings))
     loaded = [
-        models.load(m, _member_folder(Path(model), n), manifest.get("seed", 0))
-        for n, m in enumerate(recipe.members)
+        models.load(m, _member_folder(Path(model), n), seed)
+        for n, (m, seed) in enumerate(recipe.seeded(manifest.get("seed", 0)))
     ]
 
     def annotate(documents: Sequence[Document]) -> list[Document]:

@@ -93,10 +93,10 @@ class Run:
         }
         return [
             [
-                Job(m, self.seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold])
+                Job(m, seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold])
                 for fold in folds
             ]
-            for m in (self.recipe.members if self.scenarios else ())
+            for m, seed in (self.recipe.seeded(self.seed) if self.scenarios else ())
         ]
 
     def predictions(self, outputs: Mapping[str, Output], part: int) -> list[Document]:

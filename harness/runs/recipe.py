@@ -78,6 +78,14 @@ class Recipe:
         defaults = Recipe.of(self.system, {}).options()
         return {key: value for key, value in self.options().items() if value != defaults[key]}
 
+    def seeded(self, seed: int) -> list[tuple[Member, int]]:
+        """The members with their seeds. Copies of one system share none, within a run or between runs."""
+        names = [member.entry.name for member in self.members]
+        return [
+            (member, (seed * names.count(name) + names[:n].count(name)) % 2**31)
+            for n, (member, name) in enumerate(zip(self.members, names, strict=True))
+        ]
+
     def all_can(self, ability: str) -> bool:
         return all(getattr(member.entry, ability) for member in self.members)
 

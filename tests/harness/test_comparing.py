@@ -196,6 +196,12 @@ def test_gold_targets_are_marked_and_never_ranked():
     assert result["counts"]["fp"] > 0
 
 
+def test_copies_of_a_system_in_a_vote_have_their_own_seeds():
+    mine = plugin("documents", fit="open(f'seed {self.seed}', 'x').close()")
+    assert not harness.compare("sample", [f"{mine}+dictionary+{mine}"], seeds=2).failures
+    assert sorted(path.name for path in Path().glob("seed *")) == ["seed 0", "seed 1", "seed 2", "seed 3"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
