@@ -17,7 +17,7 @@ from systems.text.sentences import Sentence
 from systems.text.tags import tag_set
 
 _EPOCHS = {"links": 6, "typed": 14}
-_THRESHOLDS = {"links": 0.8, "typed": 0.4}
+_THRESHOLDS = {"links": 0.6, "typed": 0.4}
 
 
 class Joint(NeuralSystem):

@@ -79,7 +79,7 @@ class JointOptions(NeuralOptions):
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
     threshold: float | None = option(
         None,
-        "Least confidence in a relation; none: 0.8 for links, else 0.4",
+        "Least confidence in a relation; none: 0.6 for links, else 0.4",
         least=0,
         most=1,
         predict_only=True,
