@@ -50,8 +50,9 @@ class _Stock:
             optimiser.zero_grad()
 
     def tag(self, sentences: Sequence[Sentence]) -> list[Any]:
+        self.model.eval()
         with torch.inference_mode():
-            return [self.model.eval()(**batch).logits.argmax(-1) for batch in self._batches(sentences)]
+            return [self.model(**batch).logits.argmax(-1) for batch in self._batches(sentences)]
 
 
 def _sentences() -> list[Sentence]:
