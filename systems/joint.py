@@ -4,7 +4,10 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from itertools import islice
+from typing import Any
+
+import torch
 
 from systems.neural.joint_network import JointExample, JointNetwork
 from systems.neural.network import Network
@@ -17,15 +20,21 @@ from systems.text.sentences import Sentence
 from systems.text.tags import tag_set
 
 _EPOCHS = {"links": 6, "typed": 14}
-_THRESHOLDS = {"links": 0.6, "typed": 0.4}
+_TYPED_THRESHOLD = 0.45
+# A model that has seen many links is too sure of itself, and one that has seen few is not.
+_LINK_THRESHOLDS, _MANY_LINKS = (0.6, 0.8), 1000
 
 
 class Joint(NeuralSystem):
     Options = JointOptions
     options: JointOptions
-    networks: ClassVar[dict[str, type[Network]]] = {"network": JointNetwork}
     network: JointNetwork
+    """The first member. All have the same tokeniser, tags and kind of pair."""
     screen: Screen
+    links_seen: int
+
+    def networks(self) -> dict[str, type[Network]]:
+        return {f"network-{n + 1}" if n else "network": JointNetwork for n in range(self.options.members)}
 
     def learn(self, sentences: list[Sentence]) -> None:
         options, schema = self.options, self.schema
@@ -36,22 +45,29 @@ class Joint(NeuralSystem):
             for mention in linking.tagged(sentence, schema, pointing).values()
         ]
         self.screen = Screen.fit(sentences)
-        self.network = JointNetwork.fresh(
-            options,
-            self.seed,
-            tags=tag_set(tagged),
-            labels=schema.entity_labels,
-            classes=len(schema.relation_labels) + 1,
-            recurrent=options.recurrent,
-            pointing=pointing,
-        )
+        self.links_seen = sum(len(sentence.arcs) for sentence in sentences)
+        for n, name in enumerate(self.networks()):
+            seed = self.seed + n * 1_000_003  # far from the seeds of other runs
+            network = JointNetwork.fresh(
+                options,
+                seed,
+                tags=tag_set(tagged),
+                labels=schema.entity_labels,
+                classes=len(schema.relation_labels) + 1,
+                recurrent=options.recurrent,
+                pointing=pointing,
+                neighbours=options.neighbours,
+            )
+            setattr(self, name, network)
+            self.train(name, self._epochs(sentences, random.Random(seed)), seed=seed)
+
+    def _epochs(self, sentences: Sequence[Sentence], rng: random.Random) -> list[list[JointExample]]:
         silver = [sentence for sentence in sentences if sentence.document.silver is not None]
         silver.sort(key=lambda sentence: -(sentence.document.silver or 0))
         gold = [sentence for sentence in sentences if sentence.document.silver is None] or silver
-        rng = random.Random(self.seed)
-        count = options.epochs or _EPOCHS["links" if schema.only_linked else "typed"]
-        epochs = [silver[: options.silver_sentences], *(self._drawn(gold, rng) for _ in range(count))]
-        self.train("network", [self._examples(epoch) for epoch in epochs if epoch])
+        count = self.options.epochs or _EPOCHS["links" if self.schema.only_linked else "typed"]
+        epochs = [silver[: self.options.silver_sentences], *(self._drawn(gold, rng) for _ in range(count))]
+        return [self._examples(epoch) for epoch in epochs if epoch]
 
     def _drawn(self, sentences: Sequence[Sentence], rng: random.Random) -> list[Sentence]:
         """One epoch: every annotated sentence, and a share of the others, of which a text has many."""
@@ -80,28 +96,33 @@ class Joint(NeuralSystem):
         )
 
     def _annotate_batch(self, batch: list[JointExample]) -> list[JointExample]:
+        """The members agree on the entities first, so that all of them score the same pairs."""
         pieces = [example.pieces for example in batch]
-        words = self.network.encoder.words(pieces)
-        for example, found in zip(batch, self.network.tagger.mentions(words, pieces), strict=True):
+        members: list[JointNetwork] = [getattr(self, name) for name in self.networks()]
+        encoded = [(member, member.encoder.words(pieces)) for member in members]
+        tags = torch.stack([member.tagger.probabilities(words) for member, words in encoded]).mean(0)
+        for example, found in zip(batch, self.network.tagger.mentions(tags, pieces), strict=True):
             if example.sentence.document.given != "entities":
                 example.sentence.mentions = found
-        threshold = self.options.threshold
-        if threshold is None:
-            threshold = _THRESHOLDS["links" if self.network.pointing else "typed"]
         batch = [self._example(example.pieces, example.sentence) for example in batch]
-        for (_, sentence, candidates), odds in zip(
-            batch, self.network.probabilities(words, batch), strict=True
-        ):
-            candidates.link(sentence, odds, threshold)
-            # The pair head has seen only true results, so it is sure of a test for a doubtful one too.
-            sentence.arcs = [arc for arc in sentence.arcs if (arc.confidence or 0) >= threshold]
+        odds = iter(
+            torch.stack([member.probabilities(words, batch) for member, words in encoded]).mean(0).tolist()
+        )
+        for _, sentence, candidates in batch:
+            candidates.link_if_sure(sentence, islice(odds, len(candidates.pairs)), self._threshold())
         return batch
 
+    def _threshold(self) -> float:
+        if self.options.threshold is not None:
+            return self.options.threshold
+        return _LINK_THRESHOLDS[self.links_seen >= _MANY_LINKS] if self.network.pointing else _TYPED_THRESHOLD
+
     def state(self) -> dict[str, Any]:
-        return {"screen": self.screen.to_json()}
+        return {"screen": self.screen.to_json(), "links_seen": self.links_seen}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.screen = Screen.from_json(state["screen"])
+        self.links_seen = state.get("links_seen", 0)  # not in the models of 0.1.0
 
 
 def _with_new_digits(sentence: Sentence, rng: random.Random) -> Sentence:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
 
 from scorer import InputError
 from systems.neural import augmentation
@@ -39,9 +38,11 @@ def source_examples(sentence: Sentence, pieces: Pieces) -> Iterator[Tagged]:
 class Marker(NeuralSystem):
     Options = MarkerOptions
     options: MarkerOptions
-    networks: ClassVar[dict[str, type[Network]]] = {"targets": Tagger, "sources": Tagger}
     targets: Tagger
     sources: Tagger
+
+    def networks(self) -> dict[str, type[Network]]:
+        return {"targets": Tagger, "sources": Tagger}
 
     def learn(self, sentences: list[Sentence]) -> None:
         if self.schema.link is None:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -45,9 +45,11 @@ class PairClassifier(Network):
 class Mbert(NeuralSystem):
     Options = MbertOptions
     options: MbertOptions
-    networks: ClassVar[dict[str, type[Network]]] = {"tagger": Tagger, "classifier": PairClassifier}
     tagger: Tagger
     classifier: PairClassifier
+
+    def networks(self) -> dict[str, type[Network]]:
+        return {"tagger": Tagger, "classifier": PairClassifier}
 
     def learn(self, sentences: list[Sentence]) -> None:
         tags = tag_set([mention for sentence in sentences for mention in sentence.mentions])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, groupby, product
 from typing import NamedTuple
 
 import torch
@@ -20,7 +20,7 @@ from systems.text.sentences import Sentence
 _DISTANCES = (1, 2, 3, 4, 5, 7, 10, 15, 25, 40)
 _MOST_COUNTED = 3
 _MOST_ENTITIES = 8
-_SIDE, _HIDDEN, _RECURRENT = 256, 384, 128
+_SIDE, _HIDDEN, _RECURRENT, _MESSAGE = 256, 384, 128, 96
 
 
 class JointExample(NamedTuple):
@@ -29,8 +29,38 @@ class JointExample(NamedTuple):
     candidates: Candidates
 
 
+class Neighbours(nn.Module):
+    """Lets a pair see the other pairs of its two sides, as rivals or as members of one list."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(_HIDDEN)
+        self.message = nn.Linear(_HIDDEN, 4 * _MESSAGE)
+        self.update = nn.Sequential(
+            nn.Linear(_HIDDEN + 4 * _MESSAGE, _HIDDEN),
+            nn.GELU(),
+            nn.Dropout(0.15),
+            nn.Linear(_HIDDEN, _HIDDEN),
+        )
+
+    def forward(self, hidden: Tensor, sources: Tensor, targets: Tensor, words: int) -> Tensor:
+        normal = self.norm(hidden)
+        heard = [
+            message.new_zeros(words, _MESSAGE)
+            .scatter_reduce(0, sender[:, None].expand_as(message), message, "amax")
+            .index_select(0, hearer)
+            for message, (sender, hearer) in zip(
+                self.message(normal).chunk(4, dim=-1), product((sources, targets), repeat=2), strict=True
+            )
+        ]
+        update: Tensor = self.update(torch.cat([normal, *heard], dim=-1))
+        return hidden + update
+
+
 class PairHead(nn.Module):
-    def __init__(self, width: int, labels: Sequence[str], classes: int, recurrent: bool) -> None:
+    def __init__(
+        self, width: int, labels: Sequence[str], classes: int, recurrent: bool, neighbours: bool
+    ) -> None:
         super().__init__()
         self.labels = {label: n for n, label in enumerate(labels)}
         self.dropout = nn.Dropout(0.15)
@@ -50,6 +80,7 @@ class PairHead(nn.Module):
         nn.init.normal_(self.facts.weight, std=0.1)
         self.hidden = nn.Linear(4 * _SIDE, _HIDDEN)
         self.output = nn.Linear(_HIDDEN, classes)
+        self.neighbours = Neighbours() if neighbours else None
 
     def describe(self, sentence: Sentence, candidates: Candidates, row: int) -> list[list[int]]:
         """For each pair: its six word positions, counted from `row`, and then its facts."""
@@ -91,7 +122,10 @@ class PairHead(nn.Module):
         source, target = functional.gelu(ends[0] + ends[1]), functional.gelu(ends[2] + ends[3])
         between = range_means(roles[4].contiguous(), pairs[:, 4:6])
         hidden = self.hidden(torch.cat([source, target, source * target, between], dim=-1))
-        logits: Tensor = self.output(self.dropout(functional.gelu(hidden + self.facts(pairs[:, 6:]).sum(1))))
+        hidden = functional.gelu(hidden + self.facts(pairs[:, 6:]).sum(1))
+        if self.neighbours:
+            hidden = self.neighbours(hidden, pairs[:, 0], pairs[:, 2], len(roles[0]))
+        logits: Tensor = self.output(self.dropout(hidden))
         return logits
 
 
@@ -106,13 +140,20 @@ class JointNetwork(Network):
         classes: int,
         recurrent: bool,
         pointing: bool,
+        neighbours: bool = False,
     ) -> None:
         super().__init__(
-            encoder, tags=tags, labels=labels, classes=classes, recurrent=recurrent, pointing=pointing
+            encoder,
+            tags=tags,
+            labels=labels,
+            classes=classes,
+            recurrent=recurrent,
+            pointing=pointing,
+            neighbours=neighbours,
         )
         self.pointing = pointing
         self.tagger = TagHead(encoder.width, tags)
-        self.pairs = PairHead(encoder.width, labels, 1 if pointing else classes, recurrent)
+        self.pairs = PairHead(encoder.width, labels, 1 if pointing else classes, recurrent, neighbours)
         self.is_target = nn.Linear(encoder.width, 1)
         nn.init.constant_(self.is_target.bias, -3.0)  # few words are tests
 
@@ -156,13 +197,12 @@ class JointNetwork(Network):
         wanted, counted = wanted.to(self.device), counted.to(self.device)
         return functional.binary_cross_entropy_with_logits(logits, wanted, counted, reduction="sum")
 
-    def probabilities(self, words: Tensor, batch: Sequence[JointExample]) -> list[list[list[float]]]:
-        """For each example, for each of its pairs, the probability of each class; one if pointing."""
+    def probabilities(self, words: Tensor, batch: Sequence[JointExample]) -> Tensor:
+        """For each of the batch's pairs, the probability of each class; one if pointing."""
         if not any(example.candidates.pairs for example in batch):
-            return [[] for _ in batch]
+            return words.new_zeros(0)
         logits = self._pair_logits(words, batch)
-        odds = iter((logits.sigmoid() if self.pointing else logits.softmax(-1)).tolist())
-        return [list(islice(odds, len(example.candidates.pairs))) for example in batch]
+        return logits.sigmoid() if self.pointing else logits.softmax(-1)
 
 
 def _listwise_loss(logits: Tensor, wanted: Tensor, batch: Sequence[JointExample]) -> Tensor:

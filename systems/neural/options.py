@@ -66,6 +66,9 @@ class JointOptions(NeuralOptions):
     frozen_layers: int = option(
         3, "Lowest encoder layers left untrained; word embeddings always are", least=0
     )
+    members: int = option(
+        1, "Networks to train, each from its own seed; their probabilities are averaged", least=1
+    )
     silver_sentences: int = option(
         1500, "Machine-annotated sentences in the opening epoch, best first", least=0
     )
@@ -76,10 +79,11 @@ class JointOptions(NeuralOptions):
     perturb_numbers: float = option(
         0.0, "Chance that a sentence gets new digits in an epoch", least=0, most=1
     )
+    neighbours: bool = option(True, "Let each pair see the other pairs of its two sides")
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
     threshold: float | None = option(
         None,
-        "Least confidence in a relation; none: 0.6 for links, else 0.4",
+        "Least confidence in a relation; none: 0.45, or for links 0.6 or 0.8 by the amount of training data",
         least=0,
         most=1,
         predict_only=True,

@@ -1,8 +1,8 @@
 """What the neural systems have in common: named networks that are trained, saved and loaded alike."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from systems.neural.network import Example, Network
 from systems.neural.training import train
@@ -10,18 +10,23 @@ from systems.text.sentences import SentenceSystem
 
 
 class NeuralSystem(SentenceSystem):
-    networks: ClassVar[Mapping[str, type[Network]]]
-    """The class of each attribute that holds a network."""
+    @abstractmethod
+    def networks(self) -> Mapping[str, type[Network]]:
+        """The class of each attribute that holds a network."""
 
     def train(
-        self, name: str, epochs: Sequence[Sequence[Example]], validation: Sequence[Example] = ()
+        self,
+        name: str,
+        epochs: Sequence[Sequence[Example]],
+        validation: Sequence[Example] = (),
+        seed: int | None = None,
     ) -> None:
         network = getattr(self, name)
         self.resumed_seconds += train(
             network,
             epochs,
             self.options,
-            seed=self.seed,
+            seed=self.seed if seed is None else seed,
             title=name,
             workspace=self.workspace,
             validation=validation,
@@ -30,10 +35,10 @@ class NeuralSystem(SentenceSystem):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        for name in self.networks:
+        for name in self.networks():
             getattr(self, name).save(folder / name)
 
     def load(self, folder: Path) -> None:
         super().load(folder)
-        for name, cls in self.networks.items():
+        for name, cls in self.networks().items():
             setattr(self, name, cls.load(folder / name, self.options))

@@ -35,8 +35,12 @@ class TagHead(nn.Module):
             self.layers(words).flatten(0, 1), wanted.flatten(), reduction="sum"
         )
 
-    def mentions(self, words: Tensor, batch: Iterable[Pieces]) -> list[list[Mention]]:
-        scores = self.layers(words).log_softmax(-1).cpu().numpy()
+    def probabilities(self, words: Tensor) -> Tensor:
+        logits: Tensor = self.layers(words)
+        return logits.softmax(-1)
+
+    def mentions(self, probabilities: Tensor, batch: Iterable[Pieces]) -> list[list[Mention]]:
+        scores = probabilities.clamp(min=1e-30).log().cpu().numpy()
         return [
             bio.likeliest(row[: len(pieces.words)], self.tags)
             for pieces, row in zip(batch, scores, strict=True)
@@ -54,6 +58,6 @@ class Tagger(Network):
     def tag(self, sequences: Sequence[Pieces]) -> list[list[Mention]]:
         def step(batch: list[Tagged]) -> list[list[Mention]]:
             pieces = [example.pieces for example in batch]
-            return self.head.mentions(self.encoder.words(pieces), pieces)
+            return self.head.mentions(self.head.probabilities(self.encoder.words(pieces)), pieces)
 
         return self.over([Tagged(pieces) for pieces in sequences], step)

@@ -76,6 +76,21 @@ class Candidates:
         else:
             sentence.arcs = _strongest(scored, self.schema.relation_labels, threshold)
 
+    def link_if_sure(self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float) -> None:
+        """As `link`, but doubt about a tagged end counts against the arc.
+
+        A classifier that has seen only true mentions is as sure of a false one's relations.
+        """
+        self.link(sentence, odds, threshold)
+        arcs = sentence.arcs
+        if not self.pointing:  # a pointed arc has its source's doubt already, and no other tagged end
+            sure = [mention.confidence or 1.0 for mention in sentence.mentions]
+            arcs = [
+                arc._replace(confidence=(arc.confidence or 0) * sure[arc.source] * sure[arc.target])
+                for arc in arcs
+            ]
+        sentence.arcs = [arc for arc in arcs if (arc.confidence or 0) >= threshold]
+
 
 def _point(
     sentence: Sentence, scored: _Scored, labels: LinkLabels, threshold: float, for_best: float

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 from dataclasses import replace
@@ -17,6 +18,7 @@ torch = pytest.importorskip("torch", reason="needs the neural extra")
 from systems import marker  # noqa: E402
 from systems.neural import augmentation, training  # noqa: E402
 from systems.neural.encoder import Encoder  # noqa: E402
+from systems.neural.joint_network import Neighbours  # noqa: E402
 
 BACILLUS = linked("estudios negativos para bacilo", ("negativos", "estudios"), ("negativos", "bacilo"))
 FEW = [
@@ -183,6 +185,62 @@ def test_joint_drops_a_sure_link_from_a_doubtful_result(tiny_encoders):
     assert _f1(system, FEW) == 0
     system.options = replace(system.options, threshold=0.3)
     assert _f1(system, FEW) == 1
+
+
+def test_joint_drops_a_sure_relation_between_doubtful_entities(tiny_encoders):
+    documents = Corpus("sample-brat").pool[:4]
+    system = _system("joint", tiny_encoders["sentencepiece"], epochs=90)
+    system.fit(documents)
+    with torch.no_grad():
+        for weights in system.network.tagger.parameters():
+            weights *= 0.05
+    found, given = (system.predict([d.without_gold(kind) for d in documents]) for kind in ("", "entities"))
+    assert all(d.entities and not d.relations for d in found)
+    assert all(d.relations for d in given)
+
+
+def test_members_are_averaged_saved_and_loaded(tiny_encoders, tmp_path):
+    def confidences(system):
+        return [link.confidence for link in system.predict([FEW[2].without_gold()])[0].links()]
+
+    one, two, loaded = (_system("joint", tiny_encoders["wordpiece"], members=n) for n in (1, 2, 2))
+    one.fit(FEW)
+    two.fit(FEW)
+    torch.testing.assert_close(two.network.state_dict(), one.network.state_dict(), rtol=0, atol=0)
+    two.save(tmp_path)
+    loaded.load(tmp_path)
+    assert _f1(loaded, FEW) == 1
+    assert confidences(loaded) == confidences(two) != confidences(one)
+
+    with torch.no_grad():  # the second member now denies every link
+        getattr(loaded, "network-2").pairs.output.bias -= 1000
+    loaded.options = replace(loaded.options, threshold=0.3)
+    assert confidences(loaded) == pytest.approx([0.5, 0.5], abs=0.05)
+
+
+def test_a_pair_hears_only_the_pairs_of_its_own_sides():
+    torch.manual_seed(0)
+    neighbours = Neighbours().eval()
+    sources, targets = torch.tensor([0, 1, 3]), torch.tensor([1, 2, 4])
+    hidden = torch.randn(3, neighbours.message.in_features)
+    changed = hidden.clone()
+    changed[0] = torch.randn_like(changed[0])
+    before, after = (neighbours(pairs, sources, targets, 5) for pairs in (hidden, changed))
+    assert not torch.allclose(before[1], after[1])
+    assert torch.equal(before[2], after[2])
+
+
+def test_a_joint_model_of_version_0_1_0_opens(tiny_encoders, tmp_path):
+    saved = _system("joint", tiny_encoders["wordpiece"], neighbours=False)
+    saved.fit(FEW)
+    saved.save(tmp_path)
+    for file, later in (("state.json", "links_seen"), ("network/heads.json", "neighbours")):
+        stored = json.loads((tmp_path / file).read_text())
+        del stored[later]
+        (tmp_path / file).write_text(json.dumps(stored))
+    loaded = _system("joint", tiny_encoders["wordpiece"])
+    loaded.load(tmp_path)
+    assert _f1(loaded, FEW) == 1
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypatch, caplog):
