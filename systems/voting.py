@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -35,22 +35,49 @@ class VoteOptions:
 
 
 def vote(predictions: Sequence[Sequence[Document]], options: VoteOptions) -> list[Document]:
-    """Keeps each entity and link whose share of the vote is above the quorum; the first member breaks a tie."""
+    """Keeps each entity and link whose share of the vote is above the quorum, and above its rivals'.
+
+    The first member breaks a tie.
+    """
     weights = options.weight_of_each(len(predictions))
     quorum = options.quorum if options.quorum is not None else 0.4 if options.vote == "confidence" else 0.5
 
-    def winners(ballots: Iterable[dict[K, float | None]]) -> dict[K, float]:
+    def shares_of(ballots: Sequence[dict[K, float | None]]) -> dict[K, float]:
         shares: dict[K, float] = defaultdict(float)
         for position, (weight, ballot) in enumerate(zip(weights, ballots, strict=True)):
             for item, confidence in ballot.items():
                 sureness = confidence if options.vote == "confidence" and confidence is not None else 1.0
                 shares[item] += weight * sureness + (2e-9 if position == 0 else 0)
-        return {item: min(share, 1.0) for item, share in shares.items() if share > quorum + 1e-9}
+        return {item: share for item, share in shares.items() if share > quorum + 1e-9}
 
     def combine(answers: Sequence[Document]) -> Document:
-        entities = winners({entity: entity.confidence for entity in answer.entities} for answer in answers)
-        links = winners({link[:3]: link.confidence for link in answer.links()} for answer in answers)
-        kept: list[Entity] = [replace(entity, confidence=share) for entity, share in entities.items()]
-        return answers[0].annotated(kept, (Link(*link, share) for link, share in links.items()))
+        named = [{entity: entity.confidence for entity in answer.entities} for answer in answers]
+        entities = shares_of(named)
+        beaten = _beaten(entities, named, lambda entity: (at for span in entity.spans for at in range(*span)))
+        linked = [
+            {k[:3]: k.confidence for k in answer.links() if beaten.isdisjoint(k[1:3])} for answer in answers
+        ]
+        links = shares_of(linked)
+        outvoted = _beaten(links, linked, lambda link: [frozenset(link[1:])])
+        return answers[0].annotated(
+            (replace(e, confidence=min(share, 1.0)) for e, share in entities.items() if e not in beaten),
+            (Link(*link, min(share, 1.0)) for link, share in links.items() if link not in outvoted),
+        )
 
     return [combine(answers) for answers in zip(*predictions, strict=True)]
+
+
+def _beaten(
+    shares: dict[K, float], ballots: Sequence[Container[K]], places: Callable[[K], Iterable[Hashable]]
+) -> set[K]:
+    """The items whose place a stronger one has taken. Two may share a place if some member gave both."""
+    holders: dict[Hashable, list[K]] = defaultdict(list)
+    beaten = set()
+    for item in sorted(shares, key=lambda item: -shares[item]):
+        rivals = {rival for place in places(item) for rival in holders[place]}
+        if all(any(item in ballot and rival in ballot for ballot in ballots) for rival in rivals):
+            for place in places(item):
+                holders[place].append(item)
+        else:
+            beaten.add(item)
+    return beaten

@@ -140,6 +140,24 @@ def test_voting(options, kept):
     assert [result for result, _ in pairs_in(voted)] == kept
 
 
+def test_a_vote_keeps_the_stronger_of_two_readings_but_not_of_one_members_nested_entities():
+    document = Document("1", "dolor agudo causa fiebre")
+
+    def entity(label, words, confidence):
+        return Entity(label, (span_of(document.text, words),), confidence)
+
+    pain, fever = entity("Concept", "dolor agudo", 0.99), entity("Concept", "fiebre", 0.99)
+    nested = entity("Predicate", "agudo", 0.9)
+    verb, noun = entity("Action", "causa", 0.95), entity("Concept", "causa", 0.9)
+    first = document.annotated(
+        [pain, nested], [Link("causes", fever, pain, 0.9), Link("in", noun, pain, 0.9)]
+    )
+    second = document.annotated([verb], [Link("causes", pain, fever, 0.95)])
+    (voted,) = vote([[first], [second]], VoteOptions())
+    assert set(voted.entities) == {pain, nested, verb, fever}
+    assert [link[:3] for link in voted.links()] == [("causes", pain, fever)]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
