@@ -19,7 +19,7 @@ from systems.text.screen import Screen
 from systems.text.sentences import Sentence
 from systems.text.tags import tag_set
 
-_EPOCHS = {"links": 6, "typed": 14}
+_EPOCHS = {"links": 6, "typed": 10}
 _TYPED_THRESHOLD = 0.45
 # A model that has seen many links is too sure of itself, and one that has seen few is not.
 _LINK_THRESHOLDS, _MANY_LINKS = (0.6, 0.8), 1000

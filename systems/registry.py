@@ -117,7 +117,7 @@ BUILTIN = {
             train_on=_JOINT_DATA,
             preset={
                 "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-                "learning_rate": 2e-4,
+                "learning_rate": 3e-4,
             },
         ),
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from scorer import Document, Entity, InputError, Link
+from scorer import Document, InputError, Link
 from systems.options import option
 
 K = TypeVar("K", bound=Hashable)

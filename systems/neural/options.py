@@ -57,8 +57,9 @@ class MbertOptions(NeuralOptions):
 
 @dataclass(frozen=True)
 class JointOptions(NeuralOptions):
-    epochs: int | None = option(None, "none: 6 for links, 14 for typed relations", least=1)  # type: ignore[assignment]
-    learning_rate: float = option(7e-5, "Of the encoder; it decays linearly", least=0)
+    epochs: int | None = option(None, "none: 6 for links, 10 for typed relations", least=1)  # type: ignore[assignment]
+    learning_rate: float = option(1e-4, "Of the encoder's top layer; it decays linearly", least=0)
+    layer_decay: float = option(0.9, "Each layer's rate as a share of the one above", least=0, most=1)
     head_learning_rate: float | None = option(1e-3, "Of the layers on top", least=0)
     warmup: float = option(0.08, "Share of the steps over which the rate rises", least=0, most=1)
     batch_size: int = option(32, "Most examples in a training batch", least=1)
