@@ -66,6 +66,13 @@ def train(
     return resumed_seconds
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware, since emulated bfloat16 is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def _size(batch: Sequence[Example]) -> int:
     return sum(len(example.pieces.ids) for example in batch)
 
@@ -97,7 +104,7 @@ class _State:
         self.optimiser = torch.optim.AdamW(
             self._groups(options), fused=network.device.type in ("cpu", "cuda")
         )
-        self.mixed = network.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        self.mixed = options.mixed_precision and has_bfloat16(network.device)
         self.sums: dict[str, Tensor] = {}
         self.epoch, self.seconds = 0, 0.0
 
