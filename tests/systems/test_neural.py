@@ -259,6 +259,29 @@ def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypat
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(
+    ("has_bfloat16", "wanted", "expected"),
+    [(True, True, "bfloat16"), (True, False, "float32"), (False, True, "float32")],
+)
+def test_only_training_uses_bfloat16_and_only_where_the_hardware_has_it(
+    has_bfloat16, wanted, expected, tiny_encoders, monkeypatch
+):
+    seen, linear = set(), torch.nn.Linear.forward
+
+    def watched(layer, inputs):
+        outputs = linear(layer, inputs)
+        seen.add((layer.training, outputs.dtype))
+        return outputs
+
+    monkeypatch.setattr(torch.nn.Linear, "forward", watched)
+    monkeypatch.setattr(training, "has_bfloat16", lambda device: has_bfloat16)
+    system = _system("joint", tiny_encoders["wordpiece"], epochs=1, mixed_precision=wanted)
+    system.fit(FEW)
+    _f1(system, FEW)
+    assert seen == {(True, getattr(torch, expected)), (False, torch.float32)}
+    assert {weight.dtype for weight in system.network.parameters()} == {torch.float32}
+
+
 def test_int8_agrees_and_does_not_depend_on_the_batch(tiny_encoders, tmp_path):
     full, fast = (
         _system("joint", tiny_encoders["wordpiece"], precision=precision) for precision in ("full", "int8")
