@@ -120,13 +120,6 @@ BUILTIN = {
                 "learning_rate": 3e-4,
             },
         ),
-        _neural(
-            "joint-large",
-            "Joint",
-            "joint on a large encoder, at three times the cost",
-            train_on=_JOINT_DATA,
-            preset={"encoder": "FacebookAI/xlm-roberta-large", "learning_rate": 5e-5, "frozen_layers": 12},
-        ),
     )
 }
 
