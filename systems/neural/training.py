@@ -69,8 +69,8 @@ def train(
 def has_bfloat16(device: torch.device) -> bool:
     """In hardware, since emulated bfloat16 is slower than full precision."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def _size(batch: Sequence[Example]) -> int:
