@@ -12,7 +12,9 @@ from systems import registry
 
 PAIRS = [(name, "sample") for name in registry.BUILTIN]
 PAIRS += [
-    (name, "sample-brat") for name, entry in registry.BUILTIN.items() if entry.entities and not entry.preset
+    (name, "sample-brat")
+    for name, entry in registry.BUILTIN.items()
+    if entry.entities and name != "joint-small"
 ]
 
 
