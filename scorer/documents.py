@@ -63,6 +63,8 @@ class Document:
     """What `entities` holds on the way into `predict`: nothing, all entities, or the targets."""
     silver: float | None = None
     """For machine-annotated training data, how far its annotators agreed, from 0 to 1."""
+    unordered: frozenset[str] = frozenset()
+    """The labels of the relations that have no direction."""
 
     def text_of(self, entity: Entity) -> str:
         return " ".join(self.text[start:end] for start, end in entity.spans)
