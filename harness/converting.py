@@ -3,16 +3,16 @@
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from harness import atomic
 from scorer import Document, InputError
-from scorer.documents import PERTAINS, RESULT, TEST
 from scorer.files import is_archive
 from scorer.formats import catalogue
 from scorer.formats.catalogue import FORMATS, Format
+from scorer.formats.losses import counting_losses
 from scorer.problems import Handling
 
 log = logging.getLogger("relboard")
@@ -78,7 +78,7 @@ def write_documents(
     """Streams the documents out. Returns, and reports, what the format cannot hold."""
     assert format.write
     losses: Counter[str] = Counter()
-    counted = _counting_losses(documents, format.name, losses)
+    counted = counting_losses(documents, format.name, losses)
     if out is None:
         sys.stdout.writelines(text for _, text in format.write(counted, stem))
     elif format.name in _FOLDERS and out.suffix.lower() in (".txt", ".ann"):
@@ -101,24 +101,3 @@ def _write_pair(documents: Iterator[Document], out: Path, format: Format) -> Non
     atomic.write_files(
         out.parent, ((out.stem + name[-4:], text) for name, text in write(chain(first, documents), "_"))
     )
-
-
-def _counting_losses(documents: Iterable[Document], format: str, losses: Counter[str]) -> Iterator[Document]:
-    for document in documents:
-        links = document.links()
-        ends: Sequence[int] = [
-            end for relation in document.relations for end in (relation.source, relation.target)
-        ]
-        if format in ("pubtator", "csv"):
-            losses["entities outside relations"] += len(document.entities) - len(set(ends))
-            losses["the gaps of discontinuous entities"] += sum(
-                len(document.entities[n].spans) > 1 for n in set(ends)
-            )
-        if format == "pubtator":
-            losses["labels of relations other than REL"] += sum(link.label != PERTAINS for link in links)
-            labels = ((link.source.label, link.target.label) for link in links)
-            losses["entity labels other than RML → EVENT"] += sum(pair != (RESULT, TEST) for pair in labels)
-            losses["line breaks, which became spaces"] += document.text.count("\n") + document.text.count(
-                "\r"
-            )
-        yield document
