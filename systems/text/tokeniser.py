@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 from scorer import Document, Span
 
@@ -12,35 +10,15 @@ _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\xad])*"
 # Letters stay together across - . and ', and digits across . , and ': "anti-HBc", "U.I.V", "3,2mg", "45%".
 _TOKEN = re.compile(rf"(?:{_LETTERS}(?:[-–_.']{_LETTERS})*|\d+(?:[.,']\d+)*)+(?:(?<=\d)%)?|\S")
 _CLOSERS = frozenset(")]\"'”»’")
-_CHUNK = 100_000
-
-
-@cache
-def _spacy_tokeniser() -> Any:
-    from spacy.tokenizer import Tokenizer
-    from spacy.vocab import Vocab
-
-    # spaCy's language rules keep "ng/ml" whole, and the organisers do not. So it gets one rule of ours:
-    # cut at white space, then take tokens off the front until nothing is left.
-    return Tokenizer(Vocab(), prefix_search=_TOKEN.match)
 
 
 def tokenised(document: Document) -> Document:
     """The document with sentences and tokens: its own if it has any."""
     if document.sentences:
         return document
-    tokens = list(_tokens(document.text))
+    tokens = [token.span() for token in _TOKEN.finditer(document.text)]
     sentences = [tuple(tokens)] if document.is_sentence else _sentences(document.text, tokens)
     return replace(document, sentences=tuple(filter(None, sentences)))
-
-
-def _tokens(text: str) -> Iterator[Span]:
-    tokeniser = _spacy_tokeniser()
-    for chunk in re.finditer(rf"(?s).{{1,{_CHUNK}}}\S*", text):
-        # The zone frees the words again, so memory does not grow with the corpus.
-        with tokeniser.vocab.memory_zone():
-            found = [(chunk.start() + t.idx, len(t)) for t in tokeniser(chunk[0]) if not t.text.isspace()]
-        yield from ((start, start + length) for start, length in found)
 
 
 def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:

@@ -1,0 +1,23 @@
+import subprocess
+import sys
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scorer import Document
+from systems.text.tokeniser import tokenised
+
+
+def test_tokenising_loads_no_heavy_library():
+    code = (
+        "import sys; from scorer import Document; from systems.text.tokeniser import tokenised;"
+        "tokenised(Document('1', 'Urea 41 mg/dl.')); print({'numpy', 'spacy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@given(st.text() | st.text("aÑ05%.,'-_!(\n\r \xad\u0301\xa0"))
+def test_tokens_hold_every_character_but_white_space_once_and_in_order(text):
+    words = [text[a:b] for sentence in tokenised(Document("1", text)).sentences for a, b in sentence]
+    assert all(word.split() == [word] for word in words)
+    assert "".join(words) == "".join(text.split())
