@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.converting import write_documents
+from harness.store.exports import write_documents
+from harness.store.writing import Writer
 from scorer import Document, Relation
 from scorer.formats.catalogue import FORMATS
 
@@ -33,4 +34,4 @@ def joined(documents: Sequence[Document], *, as_sentence: bool = False) -> Docum
 
 def save(documents: Sequence[Document], name: str, format: str = "pubtator") -> None:
     on_one_line = [replace(d, text=d.text.replace("\r", " ").replace("\n", " ")) for d in documents]
-    write_documents(on_one_line, Path(name), FORMATS[format])
+    write_documents(Writer(force=True), on_one_line, Path(name), FORMATS[format])

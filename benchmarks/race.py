@@ -9,15 +9,16 @@ import torch
 
 from benchmarks.timing import seconds_of
 from harness.reports.sheet import Sheet
-from harness.runs import models
+from harness.runs.execution import load
 from harness.runs.recipe import Recipe
+from harness.store import models
 from harness.tasks.corpus import Corpus
 
 
 def _loaded(folder: Path, **settings: object) -> Any:
     """From a folder that `train` wrote, or from one in the cache of trained models."""
     (member,) = Recipe.of(models.read_manifest(folder)["system"], settings).members
-    return models.load(member, next(folder.glob("system-1"), folder))
+    return load(member, next(folder.glob("system-1"), folder))
 
 
 def _in_stock_batches(examples: Sequence[Any], step: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
@@ -35,7 +36,7 @@ def measure(joint: Path, marker: Path) -> list[Sheet]:
         "joint": partial(_loaded, joint),
         "joint, precision=int8": partial(_loaded, joint, precision="int8"),
     }
-    times = {name: seconds_of(partial(load().predict, test)) for name, load in runners.items()}
+    times = {name: seconds_of(partial(make().predict, test)) for name, make in runners.items()}
     slowest = next(iter(times.values()))
     rows = [[name, f"{seconds:.0f}", f"{slowest / seconds:.1f}"] for name, seconds in times.items()]
     about = f"{torch.get_num_threads()} threads; loading the model is not counted."

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scorer.metrics import Counts, Metric
 
 RESAMPLES = 10_000
+_RESAMPLES_PER_TEST = 100
 _CELLS = 1_000_000  # of one block of resamples, which bounds the memory
 
 Sufficient = NDArray[np.float64]
@@ -29,8 +30,8 @@ def _f1(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1e-9)
 
 
-def _blocks(resamples: int, documents: int) -> Iterator[int]:
-    size = max(_CELLS // documents, 1)
+def _blocks(resamples: int, width: int) -> Iterator[int]:
+    size = max(_CELLS // width, 1)
     return (min(size, resamples - done) for done in range(0, resamples, size))
 
 
@@ -42,7 +43,7 @@ def intervals(
         return [(0.0, 0.0)] * len(systems)
     stacked, rng = np.hstack(systems), np.random.default_rng(seed)
     scores = []
-    for block in _blocks(resamples, size):
+    for block in _blocks(resamples, max(size, len(systems))):
         drawn = rng.integers(size, size=(block, size)) + size * np.arange(block)[:, None]
         times = np.bincount(drawn.ravel(), minlength=block * size).reshape(block, size)
         scores.append(_f1((times.astype(float) @ stacked).reshape(block, -1, 2)))
@@ -60,12 +61,20 @@ def paired_p(
     observed = np.abs(_f1(own) - _f1(theirs))
     rng = np.random.default_rng(seed)
     as_large = np.zeros(len(others))
-    for block in _blocks(resamples, len(reference)):
+    for block in _blocks(resamples, max(len(reference), len(others))):
         moved = (rng.integers(2, size=(block, len(reference)), dtype=bool).astype(float) @ swaps).reshape(
             block, -1, 2
         )
         as_large += (np.abs(_f1(own + moved) - _f1(theirs - moved)) >= observed - 1e-12).sum(axis=0)
     return [(count + 1) / (resamples + 1) for count in as_large.tolist()]
+
+
+def corrected_p(reference: Sufficient, others: Sequence[Sufficient]) -> list[float]:
+    """Paired tests against one system, with Holm's correction.
+
+    That multiplies the least p, 1 / resamples, by the number of tests, so many tests need more resamples.
+    """
+    return holm(paired_p(reference, others, max(RESAMPLES, _RESAMPLES_PER_TEST * len(others))))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,77 +1,90 @@
-"""What a system's output depends on, beyond its options and data: its code and its pretrained files."""
+"""What a system's output depends on, beyond its options and data: its code and the files that it reads."""
 
 import hashlib
-import importlib.util
+import os
 import re
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from scorer.problems import InputError
-from systems.registry import Entry, file_of
+from systems import options
 
 _ROOT = Path(__file__).parent.parent
-_IMPORT = re.compile(r"^\s*(?:from (\.*)([\w.]*) import (\([^)]*\)|.+)|import (.+))", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^\s*from ((?:systems|scorer)[\w.]*) import (\([^)]*\)|.+)", re.MULTILINE)
+_MOST_BYTES_READ = 16 * 2**20
 
 
-def code_hash(entry: Entry) -> str:
-    """A hash of the system's module and of all that it imports from its own project and from ours."""
-    module = entry.target.rpartition(":")[0]
-    if path := file_of(entry.target):
-        start, root = path.resolve(), path.resolve().parent
-    elif entry.is_builtin:
-        start, root = _ROOT / f"{module.replace('.', '/')}.py", _ROOT
-    else:
-        spec = importlib.util.find_spec(module)
-        start = Path(spec.origin if spec and spec.origin else module)
-        root = start.parents[module.count(".") + (start.stem == "__init__")]
-    # An installed project shares its folder with every library, which are not its code.
-    own = None if path else module.partition(".")[0]
+@cache
+def code_hash(module: str) -> str:
+    """Of one of relboard's own modules, and of all that it imports from relboard.
 
-    sources: dict[Path, bytes] = {}
-    waiting = [start, _ROOT / "systems/text/tokeniser.py"]
+    It is taken once in a process, since Python imports a module once.
+    """
+    return _hash_of(sorted(map(of_path, own_files(module))))
+
+
+def own_files(module: str) -> set[Path]:
+    found: set[Path] = set()
+    waiting = [module, "systems", "systems.text.tokeniser"]
     while waiting:
-        if (file := waiting.pop()) not in sources and file.is_file():
-            sources[file] = file.read_bytes().replace(b"\r\n", b"\n")
-            waiting += _imported_files(file, sources[file].decode(errors="replace"), root, own)
-    digests = sorted(hashlib.sha256(source).hexdigest() for source in sources.values())
-    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
-
-
-def _imported_files(file: Path, source: str, root: Path, own: str | None) -> list[Path]:
-    found = []
-    for dots, package, members, plain in _IMPORT.findall(source):
-        names = re.findall(r"[\w.]+", plain) or [
-            package,
-            *(f"{package}.{m}" for m in re.findall(r"\w+", members)),
-        ]
-        for parts in ([part for part in name.split(".") if part] for name in names):
-            if dots:
-                base = file.parents[min(len(dots), len(file.parents)) - 1]
-            elif parts[:1] in (["systems"], ["scorer"]):
-                base = _ROOT
-            elif own is None or parts[:1] == [own]:
-                base = root
-            else:
-                continue
-            found += [Path(f"{base.joinpath(*parts)}.py"), base.joinpath(*parts, "__init__.py")]
+        base = _ROOT.joinpath(*waiting.pop().split("."))
+        for file in (base.with_suffix(".py"), base / "__init__.py"):
+            if file not in found and file.is_file():
+                found.add(file)
+                for package, members in _OWN_IMPORT.findall(file.read_text("utf-8")):
+                    waiting += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", members))]
     return found
 
 
-def revisions(options: Any) -> dict[str, str]:
-    """The revision of each file or pretrained model that the options name."""
-    named = ((f.name, f.metadata.get("resource"), getattr(options, f.name)) for f in fields(options))
-    return {key: _revision(value, kind) for key, kind, value in named if kind and value}
+def of_path(path: Path) -> str:
+    """Of a file's content, or of the names in a folder. A large file is known by its size and time."""
+    try:
+        if path.is_dir():
+            return _hash_of(sorted(name for name in os.listdir(path) if name != "__pycache__"))  # noqa: PTH208
+        if not path.is_file() or path.stat().st_size > _MOST_BYTES_READ:
+            return stamp(path)
+        content = path.read_bytes()
+    except OSError:
+        return "absent"
+    if path.suffix == ".py":
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except OSError:
+        return "absent"
+    return f"{status.st_size} bytes at {status.st_mtime_ns}"
+
+
+def _hash_of(parts: Iterable[object]) -> str:
+    return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:16]
+
+
+def revisions(chosen: Any) -> dict[str, str]:
+    """The revision of each file or pretrained model that an options object names."""
+    return revisions_of(options.declared(type(chosen)), vars(chosen))
+
+
+def revisions_of(known: Mapping[str, options.Option], values: Mapping[str, object]) -> dict[str, str]:
+    return {
+        key: _revision(str(values[key]), option.resource)
+        for key, option in known.items()
+        if option.resource and values[key]
+    }
 
 
 def _revision(name: str, kind: str) -> str:
     path = Path(name).expanduser()
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        return _hash_of((file.relative_to(path).as_posix(), of_path(file)) for file in files)
     if path.exists():
-        files = sorted(path.rglob("*")) if path.is_dir() else [path]
-        stamps = [
-            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
-        ]
-        return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+        return _hash_of([of_path(path)])
     if kind == "file":
         raise InputError(f"{name}: there is no such file.")
     return hub_revision(name)

@@ -1,7 +1,9 @@
 """Options are frozen dataclasses; this module fills them from `key=value` settings."""
 
 import dataclasses
+import json
 import math
+import re
 import types
 import typing
 from collections.abc import Mapping
@@ -10,6 +12,8 @@ from typing import Any, Literal, TypeVar
 from scorer.problems import InputError, unknown
 
 T = TypeVar("T")
+_ABOUT = "relboard"
+_SCALARS = (bool, int, float, str)
 _BOOLEANS = {
     "true": True,
     "yes": True,
@@ -36,27 +40,75 @@ def option(
     `predict_only` options leave training alone, so changing one reuses the trained model. A `resource`
     names a file or a pretrained model, whose revision becomes part of the run's identity.
     """
-    metadata = {"help": help, "range": (least, most), "predict_only": predict_only, "resource": resource}
-    return dataclasses.field(default=default, metadata=metadata)
+    about = {"help": help, "least": least, "most": most, "predict_only": predict_only, "resource": resource}
+    return dataclasses.field(default=default, metadata={_ABOUT: about})
 
 
-def names(options: Any, having: str | None = None) -> list[str]:
-    return [field.name for field in dataclasses.fields(options) if not having or field.metadata.get(having)]
+@dataclasses.dataclass(frozen=True)
+class Option:
+    """A field of an options class, as plain data: it can be checked where the class was never imported."""
+
+    default: object
+    hint: Any
+    help: str = ""
+    least: float = -math.inf
+    most: float = math.inf
+    predict_only: bool = False
+    resource: str | None = None
+
+
+def declared(cls: type[Any]) -> dict[str, Option]:
+    hints, defaults = typing.get_type_hints(cls), cls()
+    return {
+        field.name: Option(
+            plain(getattr(defaults, field.name)),
+            _plain_hint(hints[field.name]),
+            **field.metadata.get(_ABOUT, {}),
+        )
+        for field in dataclasses.fields(cls)
+    }
+
+
+def plain(value: object) -> object:
+    """A value as JSON holds it, and the same in every process."""
+
+    def text(other: object) -> object:
+        if isinstance(other, set | frozenset):
+            return sorted(map(str, other))
+        return re.sub(r" at 0x[0-9a-fA-F]+>", ">", str(other))
+
+    try:
+        return json.loads(json.dumps(value, default=text))
+    except TypeError:  # a dict with keys that JSON lacks
+        return text(value)
+
+
+def _plain_hint(hint: Any) -> Any:
+    """The hint, with `object` for whatever a setting's text cannot be turned into."""
+    choices = typing.get_args(hint)
+    if typing.get_origin(hint) in (typing.Union, types.UnionType):
+        first = _plain_hint(next(choice for choice in choices if choice is not type(None)))
+        return first | None if type(None) in choices else first
+    if typing.get_origin(hint) is Literal:
+        return hint if all(type(choice) in (*_SCALARS, type(None)) for choice in choices) else object
+    return hint if hint in _SCALARS else object
+
+
+def converted(known: Mapping[str, Option], settings: Mapping[str, object], owner: str) -> dict[str, Any]:
+    """The values of settings that are strings, or of the right type already."""
+    values = {}
+    for key, setting in settings.items():
+        if key not in known:
+            raise InputError(f"{owner}: {unknown('option', key, known)}")
+        try:
+            values[key] = _within(_convert(setting, known[key].hint), known[key].least, known[key].most)
+        except ValueError as error:
+            raise InputError(f"{owner}: {key}={setting} will not do. Expected {error}.") from None
+    return values
 
 
 def fill(cls: type[T], settings: Mapping[str, object], owner: str) -> T:
-    """Options from settings that are strings, or values of the right type already."""
-    fields = {field.name: field for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
-    hints = typing.get_type_hints(cls)
-    values = {}
-    for key, setting in settings.items():
-        if key not in fields:
-            raise InputError(f"{owner}: {unknown('option', key, fields)}")
-        try:
-            values[key] = _within(_convert(setting, hints[key]), *fields[key].metadata.get("range", ()))
-        except ValueError as error:
-            raise InputError(f"{owner}: {key}={setting} will not do. Expected {error}.") from None
-    return cls(**values)
+    return cls(**converted(declared(cls), settings, owner))
 
 
 def _convert(setting: object, hint: Any) -> object:
@@ -81,7 +133,7 @@ def _convert(setting: object, hint: Any) -> object:
     return str(setting) if hint is str else setting
 
 
-def _within(value: object, least: float = -math.inf, most: float = math.inf) -> object:
+def _within(value: object, least: float, most: float) -> object:
     if isinstance(value, int | float) and not (least <= value <= most and math.isfinite(value)):
         raise ValueError(f"a number from {least:g}" + (f" to {most:g}" if math.isfinite(most) else " up"))
     return value

@@ -1,7 +1,6 @@
 """Progress on standard error: a bar on a terminal, and a line now and then in a log."""
 
 import logging
-import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,12 +8,14 @@ from contextlib import contextmanager
 
 log = logging.getLogger("relboard")
 _SECONDS_BETWEEN_LINES = 60
+shares_terminal = False
+"""Set in a process that runs beside others, whose bars would overwrite each other."""
 
 
 @contextmanager
 def progress(title: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields a function to call with each amount of work done."""
-    if sys.stderr.isatty() and log.isEnabledFor(logging.INFO) and multiprocessing.parent_process() is None:
+    if sys.stderr.isatty() and log.isEnabledFor(logging.INFO) and not shares_terminal:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress

@@ -1,6 +1,5 @@
 """Systems by name. What each can do is known without importing it."""
 
-import hashlib
 import importlib
 import importlib.util
 import sys
@@ -51,6 +50,7 @@ class Entry:
     options_target: str | None = None
     """Where the options live, if the system's own module is slow to import."""
     preset: Mapping[str, object] = field(default_factory=dict)
+    can_save: bool = True
 
     @property
     def is_builtin(self) -> bool:
@@ -133,22 +133,29 @@ def installed() -> dict[str, str]:
     }
 
 
-def find(name: str) -> Entry:
+def locate(name: str) -> Entry:
+    """Where a system is. It imports nothing, so a plug-in's entry has only its name and its target."""
     if name in BUILTIN:
         return BUILTIN[name]
     if file_of(name):
-        target = name
-    elif name.endswith(".py"):
+        return Entry(name, name)
+    if name.endswith(".py"):
         raise InputError(f"{name}: name the class too, as in {name}:MySystem.")
-    elif not (target := installed().get(name, "")):
-        raise InputError(
-            unknown("system", name, [*BUILTIN, *installed()]) + " Or give path/to/file.py:Class."
-        )
-    # A plug-in describes itself in class attributes, so asking for one by name does import it.
-    entry = Entry(name, target)
+    if name not in installed():
+        known = [*BUILTIN, *installed()]
+        raise InputError(f"{unknown('system', name, known)} Or give path/to/file.py:Class.")
+    return Entry(name, installed()[name])
+
+
+def find(name: str) -> Entry:
+    """A system and what it can do. A plug-in says that in class attributes, so this imports it."""
+    entry = locate(name)
+    if entry.is_builtin:
+        return entry
     cls = entry.load()
-    declared = {key: getattr(cls, key, None) for key in _DECLARABLE}
-    return replace(entry, **{k: v for k, v in declared.items() if type(v) is type(getattr(entry, k))})  # type: ignore[arg-type]
+    stated: dict[str, Any] = {key: getattr(cls, key, None) for key in _DECLARABLE}
+    valid = {key: value for key, value in stated.items() if type(value) is type(getattr(entry, key))}
+    return replace(entry, **valid, can_save=cls.save is not System.save)
 
 
 def file_of(target: str) -> Path | None:
@@ -161,7 +168,7 @@ def _import(target: str) -> Any:
     if not (path := file_of(target)):
         module = _import_module(module_name)
     elif path.is_file():
-        module = _import_file(path.resolve(), path.read_bytes())
+        module = _import_file(path.resolve())
     else:
         raise InputError(f"{path}: there is no such file.")
     if not hasattr(module, attribute):
@@ -178,16 +185,16 @@ def _import_module(name: str) -> Any:
 
 
 @cache
-def _import_file(path: Path, source: bytes) -> Any:
-    name = f"relboard_plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
-    module = sys.modules[name] = type(sys)(name)
-    module.__file__ = str(path)
-    # Last in line, so that the file finds its neighbours but a scorer.py among them hides nothing of ours.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+def _import_file(path: Path) -> Any:
+    # Under its own name where that leads to it, so that its neighbours and its own subprocesses find it.
+    known = path.stem.isidentifier() and path.stem != "__main__" and importlib.util.find_spec(path.stem)
+    is_findable = known and known.origin == str(path)
+    name = path.stem if is_findable else "relboard_plugin"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
-        # Compiled afresh: a bytecode cache misses an edit made within the same second.
-        exec(compile(source, path, "exec"), vars(module))
+        spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise BrokenPlugin(f"{path}: importing it failed. {type(error).__name__}: {error}") from error
     return module

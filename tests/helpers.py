@@ -66,13 +66,10 @@ def commit_all():
         subprocess.run(["git", *arguments], check=True)
 
 
-def plugin(body, name="mine.py", fit="pass"):
-    """A system in a file, whose `predict` returns `body`."""
-    head = "from scorer import *\nfrom systems import System\n\nclass Mine(System):\n"
+def plugin(body, name="mine.py", fit="pass", more=""):
+    """A system in a file, whose `predict` returns `body`. `more` is further code in its class."""
+    head = "from scorer import *\nfrom systems import System, option\n\nclass Mine(System):\n"
     methods = {"fit": fit, "predict": f"return {body}"}
-    write(
-        name,
-        head
-        + "".join(f"    def {verb}(self, documents):\n        {code}\n" for verb, code in methods.items()),
-    )
-    return f"{name}:Mine"
+    code = "".join(f"    def {verb}(self, documents):\n        {line}\n" for verb, line in methods.items())
+    more_lines = f"    {more}\n" if more else ""
+    return f"{write(name, head + code + more_lines)}:Mine"

@@ -50,6 +50,7 @@ def predict(
     to: shared.To = None,
     system: Annotated[str | None, Option(help="file.py:Class, for a model of your own system.")] = None,
     settings: shared.Settings = None,
+    force: shared.Force = False,
 ) -> None:
     """Apply a model to your own texts."""
     harness.predict(
@@ -60,6 +61,7 @@ def predict(
         to=to,
         system=system,
         settings=pairs(settings),
+        force=force,
     )
 
 
@@ -68,9 +70,10 @@ def convert(
     out: Annotated[Path, Argument(help="A file or, for brat, a folder.")],
     from_format: shared.From = None,
     to: shared.To = None,
+    force: shared.Force = False,
 ) -> None:
     """Convert between formats, and say what the target cannot hold."""
-    harness.convert(source, out, from_format=from_format, to=to)
+    harness.convert(source, out, from_format=from_format, to=to, force=force)
 
 
 def available(system: Annotated[str | None, Argument(help="Show this system's options.")] = None) -> None:

@@ -63,11 +63,20 @@ def submit(
     seed: shared.Seed = 0,
     settings: shared.Settings = None,
     jobs: shared.Jobs = 1,
+    force: shared.Force = False,
 ) -> None:
     """Write an official submission."""
     print(
         harness.submit(
-            task, systems, out, split=split, train_on=train_on, seed=seed, settings=pairs(settings), jobs=jobs
+            task,
+            systems,
+            out,
+            split=split,
+            train_on=train_on,
+            seed=seed,
+            settings=pairs(settings),
+            jobs=jobs,
+            force=force,
         )
     )
 
@@ -79,11 +88,12 @@ def validate(
     scenario: shared.Scenario = None,
     input: Annotated[Path | None, Option(help="The input that it answers. Default: the test input.")] = None,
     fix: Annotated[Path | None, Option(metavar="OUT", help="Write a clean copy.")] = None,
+    force: shared.Force = False,
 ) -> None:
     """Check that the organisers' scorer would read a submission as meant."""
     from harness.reports.sheet import printable
 
-    outcome = harness.validate(task, path, split=split, scenario=scenario, input=input, fix=fix)
+    outcome = harness.validate(task, path, split=split, scenario=scenario, input=input, fix=fix, force=force)
     fates = {"reads": "warning", "misreads": "error, silently misread", "stops": "error, stops the scorer"}
     for problem in outcome.problems:
         print(printable(f"{problem} [{fates[problem.official]}]"))

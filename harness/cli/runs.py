@@ -1,6 +1,7 @@
 """Commands that run systems and read their records."""
 
 import inspect
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from typer import Argument, Option
 
 import harness
 from harness.cli import shared
-from harness.cli.shared import emit, pairs, show, show_sheets
+from harness.cli.shared import pairs, show, show_sheets
 
 Systems = Annotated[list[str] | None, Argument(help="Default: every system that needs no download.")]
 
@@ -32,7 +33,7 @@ def compare(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run the jobs on a Dask cluster.")
     ] = None,
-    fresh: Annotated[bool, Option("--fresh", help="Pass over cached predictions.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Train and predict again, whatever is cached.")] = False,
     as_json: shared.Json = False,
 ) -> None:
     """Run systems, score them, and print the leaderboard."""
@@ -80,10 +81,11 @@ def leaderboard(
     as_json: shared.Json = False,
 ) -> None:
     """Render the recorded runs, with the published results."""
-    report = harness.leaderboard(task, split=split, history=history)
-    if format := "json" if as_json else format or ((out.suffix[1:].lower() or "md") if out else None):
-        emit(report.render(format), out)
-    else:
+    format = "json" if as_json else format
+    report = harness.leaderboard(task, split=split, history=history, out=out, format=format)
+    if format and not out:
+        sys.stdout.write(report.render(format))
+    elif not out:
         show_sheets(report.sheets())
 
 
@@ -115,10 +117,11 @@ def check(
         everything=everything,
         record=record,
         jobs=jobs,
+        out=out,
     )
-    if out or format:
-        emit(markdown(outcome.sheets()), out)
-    if out or not format:
+    if format and not out:
+        sys.stdout.write(markdown(outcome.sheets()))
+    else:
         show_sheets(outcome.sheets())
     for error in outcome.errors:
         typer.echo(error, err=True)

@@ -24,6 +24,7 @@ Seed = Annotated[int, Option(help="The first random seed.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="[SYSTEM.]KEY=VALUE", help="Set an option.")]
 Jobs = Annotated[int, Option(help="Run this many jobs at once, sharing the cores.")]
 Record = Annotated[bool, Option("--record", help="Keep the result in leaderboards/.")]
+Force = Annotated[bool, Option("--force", help="In a folder, replace texts and annotations that differ.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 From = Annotated[str | None, Option("--from", help="pubtator, brat, brat-sentences, xmi, jsonl or text.")]
 To = Annotated[str | None, Option(help="pubtator, brat, brat-sentences, jsonl or csv.")]
@@ -43,18 +44,9 @@ def show_sheets(sheets: Iterable["Sheet"]) -> None:
     print_sheets(sheets)
 
 
-def emit(text: str, out: Path | None) -> None:
-    from harness import atomic
-
-    if out:
-        atomic.write_text(out, text)
-    else:
-        sys.stdout.write(text)
-
-
 def show(report: "Report", as_json: bool) -> None:
     if as_json:
-        emit(report.render("json"), None)
+        sys.stdout.write(report.render("json"))
     else:
         show_sheets(report.sheets())
     for name, cause in dict.fromkeys((failure.name, failure.cause) for failure in report.failures):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.hashes import gold_hash
-from harness.records import Record, Result
 from harness.reports.sheet import Sheet, percent
+from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError, errors
 from scorer.metrics import Outcome

@@ -9,12 +9,12 @@ from typing import Any
 
 import jinja2
 
-from harness import history
 from harness.reports import plots
 from harness.reports.analysis import Analysis, gold_of
 from harness.reports.passages import browser_data
 from harness.reports.report import Report, sheet_of
 from harness.reports.tables import Table
+from harness.store import history
 from harness.tasks.corpus import Corpus
 from scorer import InputError
 

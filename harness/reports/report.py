@@ -6,22 +6,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from harness.records import Record, Result
+from harness.failures import Failure
 from harness.reports import sheet
 from harness.reports.sheet import Sheet, p_text, percent
 from harness.reports.tables import SIGNIFICANCE, Row, Table, tables_of, with_published
+from harness.store.records import Record, Result
 from scorer.formats.rows import inert
 from scorer.problems import Handling, InputError, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class Failure:
-    name: str
-    cause: str
-    is_bad_input: bool
 
 
 @dataclass

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from harness.records import Record, Result
+from harness.store.records import Record, Result
 from harness.tasks.task import BUILTIN_FOLDER, find_task
 from scorer import InputError
 from scorer.metrics import Scores
@@ -88,21 +88,37 @@ class Table:
             row.interval = interval
         if len(ranked := [(row, data) for row, data in counted if row.is_ranked]) > 1:
             self.tested_against = ranked[0][0].name
-            p_values = statistics.holm(statistics.paired_p(ranked[0][1], [data for _, data in ranked[1:]]))
+            p_values = statistics.corrected_p(ranked[0][1], [data for _, data in ranked[1:]])
             for (row, _), p in zip(ranked[1:], p_values, strict=True):
                 row.p = p
 
 
-def title_of(task: str, split: str, scenario: int | None) -> str:
-    parts = [
-        task,
-        {"dev": "dev (for tuning)"}.get(split, f"{split[2:]}-fold" if split[:2] == "cv" else split),
-    ]
+def title_of(task: str, split: str, scenario: int | None, *, is_short: bool = False) -> str:
+    parts = [task, f"{split.removeprefix('cv')}-fold" if split.startswith("cv") else split]
+    if split == "dev" and not is_short:
+        parts[-1] += " (for tuning)"
     if scenario:
         parts.append(f"scenario {scenario}")
+    if scenario and not is_short:
         with suppress(InputError):  # a user's task is not known by its name
             parts[-1] += f": {find_task(task).scenario(scenario).title}"
     return " · ".join(parts)
+
+
+def _row_names(records: Sequence[Record]) -> dict[str, str]:
+    """The name to show, by `Record.row`. Of the rows that share a name, the system's latest keeps it."""
+    rows: dict[str, list[Record]] = defaultdict(list)
+    for record in sorted(records, key=lambda own: (own.system is not None, own.created), reverse=True):
+        rows[record.row].append(record)
+    names, taken = {}, set()
+    for row, seeds in rows.items():
+        first = seeds[0]
+        numbers = ", ".join(map(str, sorted(record.seed or 0 for record in seeds)))
+        detail = f"earlier version, seed {numbers}" if first.system else "file"
+        is_taken = (first.task, first.split, first.name) in taken
+        names[row] = f"{first.name} ({detail})" if is_taken else first.name
+        taken.add((first.task, first.split, first.name))
+    return names
 
 
 def _gold_identity(result: Result) -> object:
@@ -114,11 +130,12 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
     # Hashing the gold takes as long as scoring it, so it is done once, and only to tell two apart.
     golds = {_gold_identity(result): result for record in records for result in record.results}
     hashes = {identity: result.gold_hash if len(golds) > 1 else "" for identity, result in golds.items()}
+    names = _row_names(records)
     for record in records:
         for result in record.results:
             gold = hashes[_gold_identity(result)]
             key = record.task, record.split, result.scenario, f"{gold} {result.metric.name} {result.subtasks}"
-            groups[key].setdefault(record.name, []).append((record, result))
+            groups[key].setdefault(names[record.row], []).append((record, result))
 
     tables = []
     for (task, split, scenario, gold), runs in groups.items():
@@ -129,7 +146,9 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
         here = (
             r for r in records if (r.task, r.split) == (task, split) and r.system and not r.result(scenario)
         )
-        rows += [Row(name) for name in dict.fromkeys(record.name for record in here) if name not in runs]
+        rows += [
+            Row(name) for name in dict.fromkeys(names[record.row] for record in here) if name not in runs
+        ]
         tables.append(Table(task, split, scenario, title, rows))
     return sorted(
         tables,

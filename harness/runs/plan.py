@@ -1,13 +1,15 @@
 """One run: the jobs that it needs, and the record that their output makes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.hashes import digest
-from harness.records import Record, Result
-from harness.runs.jobs import Job, Output
+from harness.runs.job import Job, Output
 from harness.runs.recipe import Member, Recipe, setting_text
+from harness.store.protection import Protected
+from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus, Fold
 from harness.tasks.task import Scenario
 from harness.tasks.training import TrainingData
@@ -25,8 +27,8 @@ class Run:
     recipe: Recipe
     split: str
     seed: int = 0
-    train_on: Sequence[str] | None = None
-    """None leaves each member to its default."""
+    train_on: str | Sequence[str] | None = None
+    """Names, or one text with commas. None leaves each member to its default."""
     given: Given = ""
     everything: bool = False
     """Predict the unscored sentences too, as a submission must."""
@@ -114,11 +116,6 @@ class Run:
             predicted = _as_submitted(self.corpus, self.predictions(outputs, part))
             seconds = round(sum(output.predict_seconds[part] for output in done), 3)
             results.append(Result.of(self.corpus.metric, scenario, gold, predicted, predict_seconds=seconds))
-        values = {
-            key: sorted({job.hashes[key] for job in jobs if key in job.hashes})
-            for j in jobs
-            for key in j.hashes
-        }
         return Record.of(
             self.corpus,
             self.split,
@@ -128,14 +125,35 @@ class Run:
             options=self.recipe.options(),
             seed=self.seed,
             train_on=self.all_sources,
+            settings=self.recipe.settings(),
+            chose_train_on=self.train_on is not None,
             given=self.given,
             repeatable=self.recipe.all_can("repeatable"),
             train_seconds=round(sum(output.train_seconds for output in done) / len(self.jobs[0]), 3)
             if done
             else None,
-            hashes={key: found[0] if len(found) == 1 else digest(found) for key, found in values.items()},
+            hashes=_pooled([job.hashes_after(outputs[job.key]) for job in jobs]),
             environment={key: value for output in done for key, value in output.environment.items()},
         )
+
+
+def protected_by(runs: Sequence[Run]) -> Protected:
+    """All that the runs read."""
+    tasks = [task for run in runs for task in run.data.tasks(run.all_sources)]
+    return Protected(
+        [file for run in runs for file in run.recipe.files], [path for task in tasks for path in task.paths]
+    )
+
+
+def _pooled(hashes: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """One hash of each kind, for all of a run's members and folds."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for own in hashes:
+        for kind, value in own.items():
+            found[kind].add(value)
+    return {
+        kind: min(values) if len(values) == 1 else digest(sorted(values)) for kind, values in found.items()
+    }
 
 
 def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Document]:

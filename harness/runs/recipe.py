@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from harness.hashes import digest
+from harness.runs import plugins
+from harness.runs.tracing import Loaded
 from scorer import InputError
 from scorer.problems import unknown
 from systems import fingerprint, options, registry
@@ -15,68 +17,110 @@ from systems.voting import VoteOptions
 Settings = Mapping[str, object]
 """By `key` or `SYSTEM.key`."""
 
+VOTE_OPTIONS = options.declared(VoteOptions)
+
 
 @dataclass(frozen=True)
 class Member:
-    entry: Entry
+    description: plugins.Description
     settings: dict[str, object]
+    """What the user set."""
 
     @property
-    def options(self) -> Any:
-        return self.entry.options(self.settings)
+    def entry(self) -> Entry:
+        return self.description.entry
+
+    @property
+    def defaults(self) -> dict[str, object]:
+        return {key: option.default for key, option in self.description.options.items()} | {
+            **self.entry.preset
+        }
+
+    @property
+    def options(self) -> dict[str, object]:
+        return self.defaults | self.settings
+
+    @property
+    def predict_only(self) -> list[str]:
+        return [key for key, option in self.description.options.items() if option.predict_only]
 
     @cached_property
     def hashes(self) -> dict[str, str]:
-        """Of its code and its pretrained files."""
+        """Of its code, as far as that is known before it runs, and of its pretrained files."""
         self.entry.require_extra()
-        return {"code": fingerprint.code_hash(self.entry), **fingerprint.revisions(self.options)}
+        revisions = fingerprint.revisions_of(self.description.options, self.options)
+        return {"code": self.code_hash(self.description.loaded), **revisions}
+
+    def code_hash(self, loaded: Loaded) -> str:
+        if self.entry.is_builtin:
+            return fingerprint.code_hash(self.entry.target.partition(":")[0])
+        file = registry.file_of(self.entry.target)
+        homes = [Path.cwd(), file.resolve().parent] if file else [Path.cwd()]
+        return digest([fingerprint.code_hash("systems.base"), loaded.code_hash(homes)])
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it is known to read before it runs."""
+        named = (self.options[key] for key, option in self.description.options.items() if option.resource)
+        loaded = filter(Path.is_file, map(Path, self.description.loaded.files))
+        return [*loaded, *(Path(str(name)).expanduser() for name in named if name)]
 
 
 @dataclass(frozen=True)
 class Recipe:
     system: str
     members: tuple[Member, ...]
-    vote: VoteOptions | None
+    vote_settings: dict[str, object]
     used: frozenset[str]
     """The keys of the settings that applied to it."""
 
     @classmethod
     def of(cls, system: str, settings: Settings) -> "Recipe":
-        path = registry.file_of(system)
-        names = [system] if path and path.is_file() else system.split("+")
         used: set[str] = set()
 
-        def own(options_class: type, aliases: Sequence[str]) -> dict[str, object]:
+        def own(known: Mapping[str, options.Option], name: str, aliases: Sequence[str]) -> dict[str, object]:
             picked = {}
             for written in sorted(settings, key=lambda key: "." in key):  # a named system's setting wins
                 owner, _, key = written.rpartition(".")
-                if owner in aliases or (owner in ("", system) and key in options.names(options_class)):
+                if owner in aliases or (owner in ("", system) and key in known):
                     picked[key] = settings[written]
                     used.add(written)
-            return picked
+            return options.converted(known, picked, name)
 
-        entries = [registry.find(name) for name in names]
-        members = tuple(Member(entry, own(entry.options_class(), _aliases(entry))) for entry in entries)
-        vote = options.fill(VoteOptions, own(VoteOptions, ()), system) if names[1:] else None
-        if vote:
-            vote.weight_of_each(len(members))
-        recipe = cls(system, members, vote, frozenset(used))
-        recipe.options()  # a bad value should fail before anything trains
+        found = [plugins.describe(name) for name in member_names(system)]
+        members = tuple(Member(d, own(d.options, d.entry.name, _aliases(d.entry))) for d in found)
+        vote_settings = own(VOTE_OPTIONS, system, ()) if members[1:] else {}
+        recipe = cls(system, members, vote_settings, frozenset(used))
+        if recipe.vote:
+            recipe.vote.weight_of_each(len(members))  # a bad value should fail before anything trains
         return recipe
+
+    @property
+    def vote(self) -> VoteOptions | None:
+        return options.fill(VoteOptions, self.vote_settings, self.system) if self.members[1:] else None
 
     def options(self) -> dict[str, object]:
         """Every option, as settings that give this recipe again."""
-        if self.vote is None:
-            return asdict(self.members[0].options)
-        each = {
-            f"{m.entry.name}.{key}": value for m in self.members for key, value in asdict(m.options).items()
-        }
-        return each | asdict(self.vote)
+        return self._joined([member.options for member in self.members], asdict(self.vote or VoteOptions()))
+
+    def settings(self) -> dict[str, object]:
+        """The options that the user set."""
+        return self._joined([member.settings for member in self.members], self.vote_settings)
 
     def changes(self) -> dict[str, object]:
         """The options that differ from the defaults."""
-        defaults = Recipe.of(self.system, {}).options()
-        return {key: value for key, value in self.options().items() if value != defaults[key]}
+        defaults = self._joined([member.defaults for member in self.members], asdict(VoteOptions()))
+        return {key: value for key, value in self.options().items() if options.plain(value) != defaults[key]}
+
+    def _joined(self, of_members: Sequence[Settings], of_vote: Settings) -> dict[str, object]:
+        if len(self.members) == 1:
+            return dict(of_members[0])
+        each = {
+            f"{member.entry.name}.{key}": value
+            for member, own in zip(self.members, of_members, strict=True)
+            for key, value in own.items()
+        }
+        return each | dict(of_vote)
 
     def seeded(self, seed: int) -> list[tuple[Member, int]]:
         """The members with their seeds. Copies of one system share none, within a run or between runs."""
@@ -88,6 +132,16 @@ class Recipe:
 
     def all_can(self, ability: str) -> bool:
         return all(getattr(member.entry, ability) for member in self.members)
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for member in self.members for file in member.files]
+
+
+def member_names(system: str) -> list[str]:
+    """A file's name may hold a plus sign."""
+    file = registry.file_of(system)
+    return [system] if file and file.is_file() else system.split("+")
 
 
 def _aliases(entry: Entry) -> list[str]:

@@ -1,30 +1,26 @@
 """Carries out runs: from the cache where it can, and so that one failure costs no other result."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from harness.runs import executors
-from harness.runs.jobs import Job, Output, cache_output, cached_output
+from harness.failures import Failure
+from harness.runs import cache, executors
+from harness.runs.executors import Workers
+from harness.runs.job import Job, Output
 from harness.runs.plan import Run
+from harness.store.records import Record
 from scorer import InputError
+from systems.base import SystemFailure
 
 log = logging.getLogger("relboard")
 
 
-@dataclass(frozen=True)
-class Workers:
-    jobs: int = 1
-    scheduler: str | None = None
-    fresh: bool = False
-    """Pass over cached predictions."""
-
-
-def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict[str, Output] | Exception]]:
+def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict[str, Output] | Failure]]:
     """Each run as soon as it is complete, with its jobs' outputs by key, or with what stopped it."""
     jobs: dict[str, Job] = {job.key: job for run in runs for own in run.jobs for job in own}
     outputs = {
-        key: output for key, job in jobs.items() if not workers.fresh and (output := cached_output(job))
+        key: output for key, job in jobs.items() if not workers.fresh and (output := cache.output_of(job))
     }
     waiting = {
         id(run): (run, {job.key for own in run.jobs for job in own}.difference(outputs)) for run in runs
@@ -36,7 +32,8 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
 
     yield from complete()
     pending = [job for key, job in jobs.items() if key not in outputs]
-    for number, (job, result) in enumerate(executors.outputs(pending, workers.jobs, workers.scheduler), 1):
+    occasion = os.urandom(8).hex() if workers.fresh else None
+    for number, (job, result) in enumerate(executors.outputs(pending, workers, occasion), 1):
         needed_by = [handle for handle, (_, keys) in waiting.items() if job.key in keys]
         if not needed_by:
             continue
@@ -45,12 +42,23 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
             outputs[job.key] = result()
         except Exception as error:
             log.debug("The failure in full:", exc_info=True)
-            yield from ((waiting.pop(handle)[0], error) for handle in needed_by)
+            stopped = [waiting.pop(handle)[0] for handle in needed_by]
+            yield from [(run, Failure.of(run.name, error)) for run in stopped]
             continue
         try:
-            cache_output(job, outputs[job.key])
+            cache.keep_output(job, outputs[job.key])
         except InputError as error:
             log.warning("The result is not cached. %s", error)
         for handle in needed_by:
             waiting[handle][1].discard(job.key)
         yield from complete()
+
+
+def scored(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, Record | Failure]]:
+    """Each run as soon as it is complete, with its record, or with what stopped it."""
+    for run, outputs in carry_out(runs, workers):
+        try:
+            outcome = outputs if isinstance(outputs, Failure) else run.record(outputs)
+        except (SystemFailure, InputError) as error:
+            outcome = Failure.of(run.name, error)
+        yield run, outcome

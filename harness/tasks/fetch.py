@@ -5,22 +5,15 @@ import json
 import logging
 from pathlib import Path
 
-from harness.tasks.task import BUILTIN_FOLDER, Source, Task, find_task
+from harness.tasks.task import BUILTIN_FOLDER, Source, Task
 from scorer import InputError
 
 log = logging.getLogger("relboard")
 SOURCES = BUILTIN_FOLDER / "sources.json"
 _LISTED = 20
-
-
-def fetch(task: str | Path, *, submissions: bool = False) -> Path:
-    """Downloads what is missing of a task's corpus, checks every hash, and returns its folder."""
-    found = find_task(task)
-    if found.download_to is None:
-        log.info("%s needs no download.", found.name)
-        return found.file.parent
-    fetch_corpus(found, submissions=submissions)
-    return found.download_to
+_RETRIES = 5
+_BUSY = (429, 500, 502, 503, 504)
+_MOST_SECONDS = 60
 
 
 def _pinned(folder: Path) -> dict[str, dict[str, str]]:
@@ -64,7 +57,8 @@ def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
         for done, name in enumerate(missing):
             path = folder / name
             try:
-                pooch.retrieve(files[name]["url"], f"sha256:{files[name]['sha256']}", path.name, path.parent)
+                known_hash = f"sha256:{files[name]['sha256']}"
+                pooch.retrieve(files[name]["url"], known_hash, path.name, path.parent, downloader=_download)
             except ValueError as error:
                 raise InputError(
                     f"{files[name]['url']}: the download's SHA-256 is wrong, so it was dropped."
@@ -74,7 +68,33 @@ def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
                 lines = [f"  {name}  from  {files[name]['url']}" for name in left[:_LISTED]]
                 lines += [f"  and {len(left) - _LISTED} more, listed in {SOURCES}"] if left[_LISTED:] else []
                 raise InputError(
-                    f"cannot download {task.name} ({type(error).__name__}). Put these files under {folder}, "
+                    f"cannot download {task.name} ({_cause(error)}). Put these files under {folder}, "
                     "or point RELBOARD_DATA at a folder that has them:\n" + "\n".join(lines)
                 ) from error
             advance(1)
+
+
+def _download(url: str, output: str, _: object) -> None:
+    """Tries again while the server says that it is busy, after the wait that it asks for."""
+    import requests
+    from urllib3 import Retry
+
+    patience = Retry(
+        _RETRIES,
+        connect=0,
+        status_forcelist=_BUSY,
+        backoff_factor=0.5,
+        retry_after_max=_MOST_SECONDS,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=patience))
+        response = session.get(url, timeout=_MOST_SECONDS)
+    response.raise_for_status()
+    Path(output).write_bytes(response.content)
+
+
+def _cause(error: OSError) -> str:
+    response = getattr(error, "response", None)
+    return type(error).__name__ if response is None else f"HTTP {response.status_code} {response.reason}"

@@ -17,6 +17,7 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 SPLITS = ("train", "dev", "test", "silver")
 _FORMATS = [name for name, format in FORMATS.items() if format.read and name != "text"]
 _TASK_KEYS = ("name", "title", "format", "metric", "language", "credit", "download", "scenario", *SPLITS)
+_PATH_KEYS = ("path", "tokens", "gold", "agreement")
 T = TypeVar("T")
 
 
@@ -28,6 +29,12 @@ class Source:
     """Read in place of `path` once it exists; until then the split is blind."""
     agreement: Path | None = None
     """For silver data: a number from 0 to 1 for each document."""
+    whole: bool = False
+    """For an official training set: keep even the documents that the task's dev or test files repeat."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.path, self.tokens, self.gold, self.agreement) if path]
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,11 @@ class Task:
     @property
     def is_builtin(self) -> bool:
         return self.file.parent == BUILTIN_FOLDER
+
+    @property
+    def paths(self) -> list[Path]:
+        """Its own file, and every file or folder that it names."""
+        return [self.file, *(path for split in SPLITS for own in self.sources(split) for path in own.paths)]
 
     def sources(self, split: str) -> list[Source]:
         return list(dict.fromkeys(s.sources[split] for s in self.scenarios if split in s.sources))
@@ -108,12 +120,16 @@ class _Table:
             written = (
                 self.data[split] if isinstance(self.data[split], dict) else {"path": self.get(split, str)}
             )
-            table = _Table(written, f"{self.where}, {split}", ("path", "tokens", "gold", "agreement"))
+            keys = (*_PATH_KEYS, "whole") if split == "train" else _PATH_KEYS
+            table = _Table(written, f"{self.where}, {split}", keys)
             if "path" not in written:
                 raise InputError(f"{table.where}: 'path' is missing. Name the file or folder.")
-            sources[split] = Source(
-                **{k: root / Path(table.get(k, str).replace("\\", "/")).expanduser() for k in written}
-            )
+            paths = {
+                key: root / Path(table.get(key, str).replace("\\", "/")).expanduser()
+                for key in _PATH_KEYS
+                if key in written
+            }
+            sources[split] = Source(**paths, whole=table.get("whole", bool, False))
         return sources
 
 

@@ -1,22 +1,28 @@
 """What a system trains on: `--train-on`, less everything that would leak."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 
+from harness.tasks.copies import Originals
 from harness.tasks.corpus import FOLDS, Corpus, Fold
-from harness.tasks.task import builtin_names
+from harness.tasks.task import Task, builtin_names
 from scorer import Document, InputError
 from scorer.formats.matching import essence
-from scorer.problems import unknown
+from scorer.problems import some, unknown
 
+log = logging.getLogger("relboard")
 _OWN = ("silver", "train", "dev")
 
 
 class TrainingData:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
-        self.others: dict[str, Corpus] = {}
+        self._others: dict[str, Corpus] = {}
+        self._documents: dict[tuple[tuple[str, ...], str, Fold | None], list[Document]] = {}
 
     def default(self, declared: Sequence[str], split: str) -> tuple[str, ...]:
         """Those of a system's declared sources that apply to this task and split."""
@@ -25,9 +31,10 @@ class TrainingData:
         others = [name for name in declared if name not in _OWN] if task.name in declared else []
         return self.checked([*own, *others] or ["train"])
 
-    def checked(self, names: Sequence[str]) -> tuple[str, ...]:
+    def checked(self, written: str | Sequence[str]) -> tuple[str, ...]:
         """The names in a fixed order, so that equal data has equal names."""
         task = self.corpus.task
+        names = map(str.strip, written.split(",") if isinstance(written, str) else written)
         wanted = {"train" if name in (task.name, str(task.file)) else name for name in names}
         available = [name for name in _OWN if task.sources(name) or name == "dev"]
         for name in sorted(wanted.difference(available, builtin_names())):
@@ -39,36 +46,64 @@ class TrainingData:
                 raise InputError(f"--train-on: {unknown('split or task', name, available + builtin_names())}")
         return (*(name for name in _OWN if name in wanted), *sorted(wanted.difference(_OWN)))
 
+    def tasks(self, names: Sequence[str]) -> list[Task]:
+        """This task, and the others among the names."""
+        return [self.corpus.task, *(self._other(name).task for name in names if name not in _OWN)]
+
+    def _other(self, name: str) -> Corpus:
+        if name not in self._others:
+            self._others[name] = Corpus(name)
+        return self._others[name]
+
     def documents(self, names: Sequence[str], split: str, fold: Fold | None) -> list[Document]:
         """The training documents for predicting one fold of `split`, or all of it."""
+        key = tuple(names), split, fold
+        if key not in self._documents:
+            self._documents[key] = self._without_leaks(names, split, fold)
+        return self._documents[key]
+
+    def _without_leaks(self, names: Sequence[str], split: str, fold: Fold | None) -> list[Document]:
         corpus = self.corpus
+        scored = Originals(corpus.fold(fold) if fold else self._scored_files(split))
+        dropped: list[str] = []
+
+        def safe(documents: list[Document]) -> list[Document]:
+            is_copy = list(map(scored.is_copied_by, documents))
+            dropped.extend(document.id for document in compress(documents, is_copy))
+            return [document for document, leaks in zip(documents, is_copy, strict=True) if not leaks]
+
         own: list[Document] = []
         if "silver" in names:
-            own += self._silver()
+            own += self._unseen(safe(corpus.read(corpus.task.sources("silver")[0])))
         if "train" in names:
-            own += _outside(corpus, fold)
+            stays_whole = corpus.task.sources("train")[0].whole and fold is None
+            own += corpus.pool if stays_whole else safe(_outside(corpus, fold))
         if "dev" in names and split != "dev":
-            own += self._dev(fold, has_train="train" in names)
-        parts = {corpus.task.name: own}
-        for name in (name for name in names if name not in _OWN):
-            other = self.others.get(name) or self.others.setdefault(name, Corpus(name))
-            parts[f"{other.task.name} "] = _outside(other, fold)
-
-        if fold:
-            scored = corpus.fold(fold)
-        else:
-            scored = [d for source in corpus.task.sources(split) for d in corpus.read(source)]
-        # A whole document that recurs is the same document. A sentence may recur by chance, and the
-        # official eHealth-KD training set stays whole, so a sentence must have the same id too.
-        held_out = {(d.id if d.is_sentence else "", d.text) for d in scored}
+            own += safe(self._dev(fold, has_train="train" in names))
+        parts = [(corpus.task.name, own)]
+        for other in (self._other(name) for name in names if name not in _OWN):
+            parts.append((other.task.name, safe(_outside(other, fold))))
         # In the order of the tasks' names, so that one model serves all the tasks that it trained on.
-        everything = [document for name in sorted(parts) for document in parts[name]]
-        documents = [d for d in everything if (d.id if d.is_sentence else "", d.text) not in held_out]
+        documents = [document for _, part in sorted(parts, key=itemgetter(0)) for document in part]
+
         if not documents:
             raise InputError(
-                f"nothing is left to train on: all of {','.join(names)} is being scored. Add train."
+                f"nothing is left to train on: all of {','.join(names)} is being scored, "
+                "or copies what is. Train on other documents."
+            )
+        if dropped:
+            log.warning(
+                "Dropped %d of %d training documents as copies of scored ones: %s.",
+                len(dropped),
+                len(dropped) + len(documents),
+                some(dropped),
             )
         return documents
+
+    def _scored_files(self, split: str) -> list[Document]:
+        """Of a blind file, any document may be scored."""
+        files = map(self.corpus.read, self.corpus.task.sources(split))
+        return [d for own in files for d in list(filter(self.corpus.metric.is_scored, own)) or own]
 
     def _dev(self, fold: Fold | None, has_train: bool) -> list[Document]:
         corpus = self.corpus
@@ -82,12 +117,12 @@ class TrainingData:
             if corpus.metric.is_scored(d)
         ]
 
-    def _silver(self) -> list[Document]:
+    def _unseen(self, silver: list[Document]) -> list[Document]:
+        """Silver labels add nothing to a text that has gold ones, in whichever split."""
         corpus = self.corpus
         sources = corpus.task.sources("dev") + corpus.task.sources("test")
         judged = corpus.pool + [d for source in sources for d in corpus.read(source)]
         taken = {essence(document.text) for document in judged if corpus.metric.is_scored(document)}
-        silver = corpus.read(corpus.task.sources("silver")[0])
         return [replace(d, silver=d.silver or 0.0) for d in silver if essence(d.text) not in taken]
 
 

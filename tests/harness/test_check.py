@@ -1,12 +1,13 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, SAMPLE, commit_all, plugin, write
 
 import harness
-from harness import records
-from harness.leaderboards import page_of
+from harness.reports.leaderboards import page_of
+from harness.store.record_format import dumps, loads
 
 RECORD = Path("leaderboards/sample/dev/word2vec.seed0.json")
 WORSE = ("--set", "exact_matches=false")
@@ -40,7 +41,9 @@ def _scripted(documents_lost, repeatable=True):
         (True, 1, 1, 0, False),
         (True, 1, 1, 0.1, True),
         (True, 1, 8, 1, False),  # a significant drop always fails
-        (False, 1, 3, 0, True),
+        (False, 1, 1, 0, True),
+        (False, 1, 3, 0, False),  # not significant, but over five points with no spread to excuse it
+        (False, 1, 3, 0.3, True),
         (False, 1, 8, 0, False),
         (False, 2, 3, 0, False),  # not significant, but outside the spread over seeds
         (False, 4, 1, 0, True),
@@ -49,12 +52,71 @@ def _scripted(documents_lost, repeatable=True):
 def test_what_counts_as_a_drop(repeatable, seeds, lost, tolerance, passed):
     harness.run("sample", _scripted(0, repeatable), seeds=seeds, record=True)
     outcome = harness.check("sample", _scripted(lost, repeatable), tolerance=tolerance)
-    assert (outcome.errors, outcome.passed) == ([], passed)
+    assert (outcome.errors, outcome.passed, bool(outcome)) == ([], passed, passed)
 
 
-def test_a_record_cannot_make_check_run_a_file(cli):
-    harness.run("sample", plugin("documents"), record=True)
-    write("mine.py", "open('ran', 'w')")
+def _with_defaults(on=True, train_on=("train",)):
+    """The example system, which finds nothing unless it is `on` and has seen 20 documents."""
+    source = f"""{(ROOT / "examples/previous_word.py").read_text()}
+import dataclasses
+
+class Mine(PreviousWord):
+    train_on = {train_on}
+
+    @dataclasses.dataclass(frozen=True)
+    class Options:
+        on: bool = {on}
+        size: int = 1
+
+    def fit(self, documents):
+        super().fit(documents if self.options.on and len(documents) > 20 else [])
+"""
+    return f"{write('mine.py', source)}:Mine"
+
+
+@pytest.mark.parametrize(("settings", "status"), [({}, 1), ({"size": 2}, 1), ({"on": True}, 0)])
+def test_it_reruns_todays_defaults_with_only_what_the_user_set(cli, settings, status):
+    harness.run("sample", _with_defaults(), settings=settings, record=True)
+    _with_defaults(on=False)
+    ran = cli("check")
+    assert (ran.status, "on=False (was True)" in ran.out) == (status, bool(status))
+
+
+@pytest.mark.parametrize(("train_on", "passed"), [(None, False), ("train", True)])
+def test_the_training_data_is_a_default_too(train_on, passed):
+    task = write("t.toml", f"train = '{SAMPLE}/train.pubtator'\ndev = '{SAMPLE}/test.pubtator'")
+    harness.run(task, _with_defaults(), split="holdout", train_on=train_on, record=True)
+    _with_defaults(train_on=("dev",))
+    assert harness.check().passed == passed
+
+
+def test_accepting_a_run_that_new_defaults_rename_leaves_one_record():
+    harness.run("sample", _with_defaults(on=False), settings={"on": True}, record=True)
+    _with_defaults(on=True)
+    assert harness.check(record=True)
+    assert [result["name"] for result in harness.leaderboard("sample").results] == ["mine.py:Mine"]
+
+
+def test_a_bare_check_reruns_the_files_of_the_working_folder(cli):
+    harness.compare("sample", [plugin("documents"), "dictionary"], record=True)
+    ran = cli("check")
+    assert (ran.status, "mine.py:Mine" in ran.out, "not rerun" in ran.out) == (0, True, False)
+    plugin("not python at all")
+    ran = cli("check")
+    assert (ran.status, "SyntaxError" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["../mine.py", "link.py"])
+def test_a_record_cannot_make_check_run_a_file_elsewhere(cli, monkeypatch, name):
+    plugin("documents")
+    Path("project").mkdir()
+    monkeypatch.chdir("project")
+    Path("link.py").symlink_to("../mine.py")
+    harness.run("sample", f"{name}:Mine", record=True)
+    write("../mine.py", "open('ran', 'w')")
+    ran = cli("check")
+    assert (ran.status, "nothing was rerun" in ran.err, Path("ran").exists()) == (2, True, False)
+    harness.run("sample", "dictionary", record=True)
     ran = cli("check")
     assert (ran.status, "not rerun" in ran.out, Path("ran").exists()) == (0, True, False)
 
@@ -103,17 +165,34 @@ def test_against_another_commit_and_history(cli):
     assert [row[-2:] for row in rows] == [["100.0", ""], ["95.8", "-4.2"]]
 
 
+def test_in_a_shallow_clone_with_only_the_remotes_branch(cli, monkeypatch, recorded, tmp_path):
+    commit_all()
+    harness.run("sample", "dictionary", seed=1, record=True)
+    commit_all()
+    for command in (
+        "branch -M main",
+        f"clone -q --depth 1 {tmp_path.as_uri()} ci",
+        "-C ci checkout -q --detach",
+        "-C ci branch -q -D main",
+    ):
+        subprocess.run(["git", *command.split()], check=True)
+    monkeypatch.chdir("ci")
+    assert cli("check", "sample", "dictionary", "--against", "main").status == 0
+    assert "shallow" in cli("check", "--against", "main~1").err
+    assert "git fetch --unshallow" in cli("leaderboard", "sample", "--history").err
+
+
 def test_a_record_holds_no_corpus_text_and_survives_a_round_trip(recorded):
     text = RECORD.read_text()
     assert not any(word in text for word in ("Hemoglobina", "mg/dl"))
-    assert records.dumps(records.loads(text, "x")) == text
+    assert dumps(loads(text, "x")) == text
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda t: t[:-20], "not a whole"),
-        (lambda t: t.replace('version": 1', 'version": 9'), "newer relboard"),
+        (lambda t: t.replace('version": 2', 'version": 9'), "newer relboard"),
     ],
 )
 def test_a_record_that_cannot_be_trusted_is_named(cli, recorded, change, message):

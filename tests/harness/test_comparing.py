@@ -5,13 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLE, plugin, results_of, write
+from helpers import ROOT, plugin, results_of, write
 
 import harness
-from harness import records
-from harness.runs import jobs
-from harness.tasks.corpus import Corpus
-from harness.tasks.training import TrainingData
+from harness.store import shelf
 
 
 def test_the_main_job(cli):
@@ -59,50 +56,6 @@ def test_no_scored_document_is_trained_on_and_no_gold_is_shown(choices, document
     )
     (row,) = harness.run("sample", spy, train_on="train,dev", **choices).tables[0].rows
     assert len(row.runs[0][1].counts) == documents
-
-
-def test_another_task_over_the_same_documents_leaks_nothing():
-    lines = (SAMPLE / "train.pubtator").read_text("utf-8").split("\n\n")
-    write("shifted.pubtator", "\n\n".join(lines[1:]))
-    write("other.toml", 'train = "shifted.pubtator"')
-    corpus = Corpus("sample")
-    training = TrainingData(corpus).documents(["train", "other.toml"], "dev", (0, 4))
-    assert len(training) > 24
-    assert not {d.text for d in training} & {d.text for d in corpus.fold((0, 4))}
-
-
-def test_what_misses_the_cache(monkeypatch):
-    trainings = []
-    monkeypatch.setattr(jobs.models, "_fit", lambda *a, fit=jobs.models._fit: trainings.append(1) or fit(*a))
-    write("corpus.pubtator", (SAMPLE / "train.pubtator").read_bytes())
-    write("task.toml", 'train = "corpus.pubtator"')
-
-    def trains(system="dictionary", **choices):
-        trainings.clear()
-        harness.run("task.toml", system, **choices)
-        return bool(trainings)
-
-    assert [trains(), trains(), trains(seed=1), trains(fresh=True)] == [True, False, True, True]
-    assert [
-        trains("word2vec"),
-        trains("word2vec", settings={"size": 100}),
-        trains("word2vec", settings={"size": 9}),
-    ] == [True, False, True]
-    write("corpus.pubtator", Path("corpus.pubtator").read_bytes().replace(b"fumador", b"bebedor"))
-    assert trains()
-
-    write("neighbour.py", "VALUE = 1")
-    mine = plugin("documents", fit="import neighbour")
-    assert [trains(mine), trains(mine), trains(plugin("list(documents)", fit="import neighbour"))] == [
-        True,
-        False,
-        True,
-    ]
-    write("neighbour.py", "VALUE = 2")
-    assert trains(mine)
-    for path in Path("runs/predictions").iterdir():
-        path.write_bytes(path.read_bytes()[:-9])
-    assert trains(mine)
 
 
 def test_seeds_sweeps_and_named_settings(cli):
@@ -165,7 +118,7 @@ def test_one_failing_system_costs_the_others_nothing(cli, body, cause):
     assert [result["system"] for result in json.loads(ran.out)["results"]] == ["dictionary"]
     assert "mine.py:Mine failed: " in ran.err
     assert cause in ran.err
-    assert [record.name for record in records.load_all()] == ["dictionary"]
+    assert [record.name for record in shelf.load_all()] == ["dictionary"]
 
 
 def test_what_a_system_prints_stays_out_of_the_results(cli):
@@ -247,5 +200,6 @@ def test_bad_usage_gets_status_2_and_a_remedy(cli, arguments, message):
 
 
 def test_help_and_scoring_load_no_heavy_library():
-    code = "import sys, harness.cli, harness.scoring; print({'numpy', 'pandas', 'spacy', 'torch'} & set(sys.modules))"
+    heavy = {"numpy", "pandas", "spacy", "torch"}
+    code = f"import sys, harness.cli, harness.commands.score; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

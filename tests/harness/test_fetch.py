@@ -11,6 +11,16 @@ from helpers import SAMPLE, results_of, write, zip_of
 from harness.tasks import fetch
 
 
+class Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if not self.server.refusals:
+            return super().do_GET()
+        self.server.refusals -= 1
+        self.send_response(429)
+        self.send_header("Retry-After", "1")
+        return self.end_headers()
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """A loopback server that stands in for the addresses of testlink-es, with a blind test set."""
@@ -20,9 +30,8 @@ def server(tmp_path, monkeypatch):
     write("served/submissions/team.txt", "x")
     for split in ("training", "test"):
         zip_of(f"served/{split}_tokenized.zip", {})
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    ) as running:
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "served")) as running:
+        running.refusals = 0
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         files = {path.relative_to("served").as_posix(): path for path in Path("served").rglob("*.*")}
         pinned = {
@@ -73,6 +82,15 @@ def test_with_no_network_it_says_which_files_go_where(cli, server, tmp_path):
         text in ran.err
         for text in (str(tmp_path / "data/testlink-es"), "training.txt  from  http://127.0.0.1")
     )
+
+
+def test_a_busy_server_is_asked_again_and_its_status_is_shown(cli, server, monkeypatch):
+    monkeypatch.setattr(fetch, "_RETRIES", 1)
+    server.refusals = 2
+    ran = cli("data", "fetch", "testlink-es")
+    assert (ran.status, "HTTP 429 Too Many Requests" in ran.err) == (2, True)
+    server.refusals = 1
+    assert cli("data", "fetch", "testlink-es").status == 0
 
 
 def test_a_blind_test_is_predicted_and_is_scored_once_gold_is_dropped_in(cli, server):

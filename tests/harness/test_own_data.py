@@ -11,7 +11,9 @@ import pytest
 from helpers import ROOT, SAMPLE, SAMPLE_BRAT, plugin, results_of, write
 
 import harness
-from harness import atomic, keeping, predicting
+from harness.commands import predict
+from harness.runs import kept
+from harness.store.writing import Writer
 from scorer import InputError
 
 NOTE = "Varón de 40 años.\r\nGlucemia 101 mg/dl, urea 38 mg/dl."
@@ -140,9 +142,9 @@ def test_predict_from_standard_input_with_a_vote_and_no_corpus(cli, corpus, monk
 
 def test_predict_streams(model, monkeypatch):
     sizes = []
-    monkeypatch.setattr(predicting, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 300)
     monkeypatch.setattr(
-        keeping, "checked_predictions", lambda _, documents: sizes.append(len(documents)) or documents
+        kept, "checked_predictions", lambda _, documents: sizes.append(len(documents)) or documents
     )
     for number in range(10):
         write(f"notes/{number}.txt", NOTE)
@@ -198,9 +200,9 @@ def test_convert_says_what_is_lost(cli):
 def test_a_failed_write_leaves_what_was_there(target, tmp_path):
     def attempt(pieces):
         if target == "file.txt":
-            atomic.write_text(Path(target), (text for _, text in pieces))
+            Writer().text(Path(target), (text for _, text in pieces))
         else:
-            atomic.write_files(Path(target), pieces)
+            Writer().files(Path(target), pieces)
 
     def disk_fills_up():
         yield from (("a", "new"), ("b", "new"))

@@ -32,7 +32,7 @@ import os, time
 class Hangs(PreviousWord):
     def fit(self, documents):
         try:
-            os.symlink(str(os.getpid()), {str(tmp_path / "victim")!r})
+            os.symlink(str(os.getppid()), {str(tmp_path / "victim")!r})
             time.sleep(120)
         except FileExistsError:
             super().fit(documents)
@@ -74,3 +74,16 @@ class Hangs(PreviousWord):
         harness.compare("sample", system, seeds=3, split="holdout", fresh=True)
     )
     assert len(_counts(on_cluster)) == 3
+
+
+def test_a_cluster_without_workers_says_so(caplog):
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    local = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None)
+    with local as cluster, ThreadPoolExecutor() as pool:
+        sweep = pool.submit(harness.run, "sample", "dictionary", scheduler=cluster.scheduler_address)
+        deadline = time.monotonic() + 30
+        while "has no workers" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.05)
+        cluster.scale(1)
+        assert _counts(sweep.result(timeout=60))
+    assert "has no workers" in caplog.text

@@ -4,7 +4,7 @@ import pytest
 from helpers import SAMPLE, SAMPLE_BRAT, results_of, unzipped, write, zip_of
 
 import harness
-from harness import records
+from harness.store import shelf
 from scorer.formats import catalogue
 
 FOLDERS = ["scenario1-main", "scenario2-taskA", "scenario3-taskB"]
@@ -178,7 +178,7 @@ def test_a_file_for_another_split_is_invalid_and_is_scored_on_its_own(cli):
 def test_only_a_file_that_the_official_scorer_reads_can_be_recorded(cli):
     gold = (SAMPLE / "test.pubtator").read_text("utf-8")
     ran = cli("score", "sample", write("run.txt", gold.replace("REL", "rel")), "--record", "--name", "theirs")
-    assert (ran.status, records.load_all()) == (2, [])
+    assert (ran.status, shelf.load_all()) == (2, [])
     assert cli("score", "sample", write("run.txt", gold), "--record", "--name", "theirs").status == 0
     assert [(r["system"], r["f1"]) for r in harness.leaderboard("sample").results] == [("theirs", 1)]
 

@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import records
-from harness.comparing import run
-from harness.records import Record
+from harness.failures import Failure
 from harness.reports.analysis import Analysis, breakdown, described, gold_of
 from harness.reports.sheet import Sheet, p_text, percent
 from harness.reports.tables import title_of
-from harness.scoring import scored_files
+from harness.runs.comparison import distinct
+from harness.runs.executors import Workers
+from harness.runs.plan import Run
+from harness.runs.recipe import Recipe
+from harness.runs.runner import scored
+from harness.store import shelf
+from harness.store.records import Record
+from harness.submissions.scoring import scored_files
 from harness.tasks.corpus import Corpus
+from harness.tasks.training import TrainingData
 from scorer import InputError
 from systems import registry
 
@@ -49,13 +55,26 @@ def diff(
     scenario: int | None = None,
     gold: str | Path | None = None,
 ) -> list[Difference]:
-    """Each side is a prediction file or folder, a record's file, a name on the leaderboard, or a system."""
+    """Tests two runs against each other, in each scenario that both have.
+
+    Args:
+        task: A task's name or file.
+        first: A prediction file or folder, a record's file, a name on the leaderboard, or a system.
+        second: The same.
+        split: By default, that of a file among the two, or else dev.
+        scenario: Only this scenario.
+        gold: Score files against this in place of the task's gold.
+
+    Example:
+        >>> diff("sample", "crf", "dictionary")[0].p
+    """
     corpus = Corpus(task, with_tokens=False)
     sides = [str(first), str(second)]
     from_files = {
         side: _from_path(corpus, Path(side), split, scenario, gold) for side in sides if Path(side).exists()
     }
-    stored = records.load_all(corpus.task.name) if len(from_files) < len(set(sides)) else []
+    stored = shelf.load_all(corpus.task.name) if len(from_files) < len(set(sides)) else []
+    stored = [record for record in stored if shelf.belongs_to(record, corpus.task)]
     # A file or a team's submission belongs to one split, and a system can follow it there.
     fixed = [
         *from_files.values(),
@@ -84,7 +103,7 @@ def _from_path(
     corpus: Corpus, path: Path, split: str | None, scenario: int | None, gold: str | Path | None
 ) -> Record:
     if path.suffix == ".json":
-        return records.load(path)
+        return shelf.load(path)
     found = scored_files(corpus, path, split, scenario, [], gold=gold)
     if len(found) != 1:
         raise InputError(f"{path} holds {len(found)} readable runs. Name one of them.")
@@ -96,7 +115,10 @@ def _from_name(task: str | Path, name: str, split: str, stored: list[Record]) ->
     for record in () if is_quick or registry.file_of(name) else stored:
         if (record.name, record.split) == (name, split):
             return record
-    tables = run(task, name, split=split).tables
-    if not tables:
+    data = TrainingData(Corpus(task))
+    if not data.corpus.has_gold(split):
         raise InputError(f"the {split} split has no gold to compare on. Use --split dev.")
-    return next(record for row in tables[0].rows for record, _ in row.runs)
+    ((_, outcome),) = scored(distinct([Run(data, Recipe.of(name, {}), split)]), Workers())
+    if isinstance(outcome, Failure):
+        raise outcome.as_error()
+    return outcome

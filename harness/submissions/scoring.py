@@ -1,13 +1,13 @@
 """Scores prediction files: anyone's, as their author meant them."""
 
 import logging
+import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from harness.records import Record, Result
-from harness.reports.report import Failure, Report
-from harness.submissions.layout import identify, is_lone_file, parts_of
+from harness.failures import Failure
+from harness.store.records import Record, Result
+from harness.submissions.layout import Part, identify, is_lone_file, parts_of
 from harness.submissions.layout_rules import layout_problems
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
@@ -16,48 +16,6 @@ from scorer.problems import Handling, Official, Problem
 
 log = logging.getLogger("relboard")
 _LISTED = 10
-_EXAMPLES = 5
-
-
-def score(
-    task: str | Path,
-    predictions: str | Path,
-    *,
-    split: str | None = None,
-    scenario: int | None = None,
-    gold: str | Path | None = None,
-    record: bool = False,
-    name: str | None = None,
-    errors: bool = False,
-    intervals: bool = False,
-) -> Report:
-    """Scores a file, a run folder, a zip, or a folder of teams."""
-    if record and gold:
-        raise InputError(
-            "a score on other gold cannot join the leaderboard. Drop --gold, or make it a task of your own."
-        )
-    corpus = Corpus(task, with_tokens=False)
-    failures: list[Failure] = []
-    scored = scored_files(corpus, Path(predictions), split, scenario, failures, gold=gold, thorough=record)
-    if name and len(scored) == 1:
-        scored = [replace(scored[0], name=name)]
-    elif name:
-        if len({run.name.rpartition("/")[0] for run in scored}) > 1:
-            raise InputError(
-                f"{predictions} holds several teams, and --name names one. Drop it, or score one team."
-            )
-        scored = [replace(run, name=f"{name}/{run.name.rpartition('/')[2]}") for run in scored]
-    if record:
-        _keep(scored)
-    report = Report.of(scored, failures, statistics=intervals)
-    if errors:
-        from harness.reports.analysis import Analysis, breakdown, gold_of
-
-        for table in report.tables:
-            for row in table.rows:
-                analysis = Analysis(row.name, row.runs[0][1], gold_of(corpus, *row.runs[0]))
-                report.extras += breakdown(f"{table.title} · {row.name}", [analysis], _EXAMPLES)
-    return report
 
 
 def scored_files(
@@ -81,6 +39,7 @@ def scored_files(
     own_gold = _read_gold(corpus, Path(gold)) if gold else None
 
     runs: dict[tuple[str, str], list[Result]] = {}
+    sources: dict[str, str] = {}
     excerpts = 0
     for part in parts:
         if own_gold is None:
@@ -107,13 +66,28 @@ def scored_files(
         excerpts += reading.is_excerpt
         result = Result.of(corpus.metric, answered, documents, predicted, problems=reading.problems)
         runs.setdefault((found_split, part.run), []).append(result)
+        sources[part.run] = _place_of_run(path, part)
         if result.metric.unofficial and result.total[result.metric.unofficial]:
             log.warning(
                 "%s: the official scorer ignores its links in documents with no gold relation.", part.run
             )
     if excerpts:
         log.info("In large files only the scored sentences were checked. `validate` checks every line.")
-    return [Record.of(corpus, found_split, run, results) for (found_split, run), results in runs.items()]
+    return [
+        Record.of(corpus, found_split, run, results, source=sources[run])
+        for (found_split, run), results in runs.items()
+    ]
+
+
+def _place_of_run(path: Path, part: Part) -> str:
+    """The same whether the run was reached by one of its files, by its folder, or from further up."""
+    place = path if is_lone_file(path) else path / part.folder
+    if part.scenario:
+        folders = [own for own in (place, *place.absolute().parents) if own.name == part.scenario.folder]
+        place = folders[0].parent if folders else place
+    elif place.suffix.lower() == ".ann":
+        place = place.with_suffix(".txt")
+    return Path(os.path.relpath(place)).as_posix()
 
 
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
@@ -144,15 +118,3 @@ def _tell(problems: Sequence[Problem]) -> None:
             log.warning("Warning: %s", problem)
         if oddities[2:]:
             log.warning("`validate` lists %d more warnings.", len(oddities) - 2)
-
-
-def _keep(scored: Sequence[Record]) -> None:
-    from harness import leaderboards
-
-    for problem in (problem for record in scored for result in record.results for problem in result.problems):
-        if problem.is_fault:
-            raise InputError(
-                f"not recorded, because the official scorer would not give these figures. {problem} "
-                "Record the copy that `validate --fix` writes."
-            )
-    leaderboards.keep(scored)

@@ -1,29 +1,31 @@
 """What is available: tasks, systems, and a system's options."""
 
-from dataclasses import fields
+from dataclasses import asdict
 
 from harness.reports.sheet import Sheet
-from harness.runs.recipe import Recipe, setting_text
+from harness.runs.recipe import VOTE_OPTIONS, Recipe, setting_text
 from harness.tasks.task import builtin_names, find_task
 from systems import registry
 
 
 def available(system: str | None = None) -> list[Sheet]:
-    """The tasks and systems or, given a system's name, its options."""
+    """The tasks and systems or, given a system's name, its options.
+
+    Example:
+        >>> available("crf")[0].rows
+    """
     if system:
         recipe = Recipe.of(system, {})
-        owners = [(member.entry.name, member.options) for member in recipe.members] + [(system, recipe.vote)]
+        owners = [(m.entry.name, m.description.options, m.defaults) for m in recipe.members]
+        if recipe.vote:
+            owners.append((system, VOTE_OPTIONS, asdict(recipe.vote)))
         return [
             Sheet(
                 f"Options of {name}",
                 ["Option", "Default", "Meaning"],
-                [
-                    [f.name, setting_text(getattr(own, f.name)), f.metadata.get("help", "")]
-                    for f in fields(own)
-                ],
+                [[key, setting_text(defaults[key]), option.help] for key, option in known.items()],
             )
-            for name, own in owners
-            if own is not None
+            for name, known, defaults in owners
         ]
 
     tasks = []

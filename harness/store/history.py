@@ -1,15 +1,17 @@
 """Records at other commits, read from git."""
 
+import logging
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from harness import records
 from harness.places import leaderboards_folder
-from harness.records import Record
-from harness.reports.sheet import Sheet, percent
-from harness.reports.tables import title_of
+from harness.store.record_format import loads
+from harness.store.records import Record
 from scorer import InputError
+
+log = logging.getLogger("relboard")
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,24 @@ def _git(*arguments: str) -> str:
 
 
 def _record_at(commit: str, path: str, counts_only: bool = False) -> Record:
-    return records.loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}", counts_only=counts_only)
+    return loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}", counts_only=counts_only)
+
+
+def is_shallow() -> bool:
+    return _git("rev-parse", "--is-shallow-repository").strip() == "true"
+
+
+def _commit_of(reference: str) -> str:
+    # A CI checkout has the other branches only as those of its remote.
+    for name in (reference, *(f"{remote}/{reference}" for remote in _git("remote").split())):
+        with suppress(InputError):
+            return _git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
+    remedy = "This clone is shallow: fetch it first." if is_shallow() else "Give a branch, a tag or a hash."
+    raise InputError(f"'{reference}' is no commit here. {remedy}")
 
 
 def records_at(reference: str, task: str | None) -> list[Record]:
-    try:
-        commit = _git("rev-parse", "--verify", "--end-of-options", f"{reference}^{{commit}}").strip()
-    except InputError as error:
-        raise InputError(
-            f"'{reference}' is no commit here ({error}). Give a branch, a tag or a hash."
-        ) from None
+    commit = _commit_of(reference)
     paths = _git(
         "ls-tree", "-r", "-z", "--name-only", commit, "--", (leaderboards_folder() / (task or "")).as_posix()
     )
@@ -51,11 +61,13 @@ def records_at(reference: str, task: str | None) -> list[Record]:
 def revisions(task: str | None) -> Iterator[Revision]:
     """Every committed state of every record, oldest first."""
     folder = (leaderboards_folder() / (task or "")).as_posix()
-    log = _git(
+    changes = _git(
         *("-c", "core.quotePath=false", "log", "--reverse", "--no-renames", "--relative", "--diff-filter=AM"),
         *("--name-only", "--format=%x00%H %cs", "--", folder),
     )
-    for entry in log.split("\0")[1:]:
+    if changes and is_shallow():
+        log.warning("This clone is shallow, so the history is cut short. Run: git fetch --unshallow")
+    for entry in changes.split("\0")[1:]:
         head, *paths = entry.splitlines()
         commit, date = head.split()
         yield from (
@@ -63,24 +75,3 @@ def revisions(task: str | None) -> Iterator[Revision]:
             for path in paths
             if path.endswith(".json")
         )
-
-
-def history_sheets(found: list[Revision]) -> list[Sheet]:
-    tables: dict[tuple[str, str, int], list[dict[str, str]]] = {}
-    before: dict[object, float] = {}
-    for revision in sorted(found, key=lambda revision: (revision.record.name, revision.record.seed or 0)):
-        record = revision.record
-        for result in record.results:
-            f1, series = result.scores.f1, (record.path, result.scenario, result.gold_hash)
-            row = {
-                "System": record.name,
-                "Seed": str(record.seed or ""),
-                "Version": record.version,
-                "Commit": revision.commit,
-                "Date": revision.date,
-                "F1": percent(f1),
-                "Change": f"{100 * (f1 - before[series]):+.1f}" if series in before else "",
-            }
-            before[series] = f1
-            tables.setdefault((record.task, record.split, result.scenario or 0), []).append(row)
-    return [Sheet.of(f"{title_of(*key)} · history", rows) for key, rows in sorted(tables.items())]

@@ -1,0 +1,216 @@
+"""Has F1 fallen since the recorded runs?"""
+
+import statistics
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.failures import Failure
+from harness.reports import leaderboards
+from harness.reports.analysis import Analysis, described, gold_of
+from harness.reports.sheet import markdown
+from harness.reports.tables import SIGNIFICANCE, title_of
+from harness.reports.verdict import Change, Check
+from harness.runs import plugins
+from harness.runs.executors import Workers
+from harness.runs.plan import Run, protected_by
+from harness.runs.recipe import Recipe, Settings, member_names, overridden, reject_unused
+from harness.runs.runner import scored
+from harness.store import history, shelf
+from harness.store.records import Record
+from harness.store.writing import Writer
+from harness.tasks.corpus import Corpus
+from harness.tasks.training import TrainingData
+from scorer import InputError
+from systems import registry
+from systems.options import plain
+
+_SEEDS_FOR_A_SPREAD = 3
+_MOST_NOISE = 0.05  # the drop in F1 that chance may explain where the spread is unknown
+_ROUNDING = 1e-12
+
+
+class _Rerun(NamedTuple):
+    corpus: Corpus
+    old: Record
+    new: Record
+
+
+def check(
+    task: str | Path | None = None,
+    systems: str | Sequence[str] = (),
+    *,
+    split: str | None = None,
+    settings: Settings | None = None,
+    tolerance: float = 0.0,
+    against: str | None = None,
+    everything: bool = False,
+    record: bool = False,
+    jobs: int = 1,
+    out: str | Path | None = None,
+) -> Check:
+    """Trains the recorded systems again, with today's code and defaults. The result is true if it passed.
+
+    Args:
+        task: A task's name or file. By default, every recorded task.
+        systems: By default, those that need no download.
+        split: Only the records of this split.
+        settings: Options that replace the recorded ones.
+        tolerance: The drop allowed, in F1 from 0 to 1.
+        against: Use the records at this git commit.
+        everything: Rerun the systems that need a download too.
+        record: Accept the new figures.
+        jobs: How many jobs run at once.
+        out: A file for the report, as Markdown.
+
+    Example:
+        >>> assert check("sample", "crf", tolerance=0.01)
+    """
+    if not 0 <= tolerance <= 1:
+        raise InputError(f"--tolerance {tolerance} will not do. Give F1 from 0 to 1: one point is 0.01.")
+    names = [systems] if isinstance(systems, str) else list(systems)
+    stored = _stored(task, names, split, against)
+    outcome, settings = Check(accepted=record), settings or {}
+    # The task's own file counts where one is named, wherever the record says that it was.
+    data_of = cache(lambda file: TrainingData(Corpus(task if task and Path(task).is_file() else file)))
+
+    planned: list[tuple[Record, Run]] = []
+    left_out = []
+    for old in stored:
+        try:
+            data = data_of(old.task_file or old.task)
+            will_rerun = old.system is not None and (bool(names) or _runs_unasked(old.system, everything))
+            if not (record and will_rerun):
+                _rescore(data.corpus, old)
+            if will_rerun:
+                planned.append((old, _rerun_of(old, data, settings)))
+            elif old.system:
+                left_out.append(f"{old.name} on {old.task} {old.split}")
+        except InputError as error:
+            outcome.errors.append(str(error))
+    if left_out:
+        listed = "; ".join(dict.fromkeys(left_out))
+        outcome.notes.append(f"Rescored but not rerun (name them to rerun them): {listed}.")
+    if not planned and not outcome.errors:
+        outcome.errors.append("nothing was rerun, so nothing was checked. Name a system, or add --all.")
+    reject_unused(settings, [Recipe.of(run.recipe.system, settings) for _, run in planned])
+    writer = Writer(protected_by([run for _, run in planned]) | shelf.protection(stored))
+    if out:
+        writer.check(Path(out))
+
+    reruns = _carry_out(planned, Workers(jobs, fresh=True), outcome)
+    _judge(reruns, tolerance, outcome)
+    if record and reruns:
+        # With other settings a run is a new row. With none, a new name comes from new defaults.
+        leaderboards.keep([rerun.new for rerun in reruns], [] if settings else [r.old for r in reruns])
+    if out:
+        writer.text(Path(out), markdown(outcome.sheets()))
+    return outcome
+
+
+def _stored(
+    task: str | Path | None, names: Sequence[str], split: str | None, against: str | None
+) -> list[Record]:
+    folder = shelf.recorded_name(task) if task else None
+    found = history.records_at(against, folder) if against else shelf.load_all(folder)
+    found = [
+        r for r in found if split in (None, r.split) and (not names or {r.system, r.name}.intersection(names))
+    ]
+    absent = [name for name in names if not any(name in (record.system, record.name) for record in found)]
+    if absent or not found:
+        what = " of ".join(filter(None, ["record", ", ".join(absent)])) + (f" for {folder}" if folder else "")
+        raise InputError(
+            f"there is no {what}{f' at {against}' if against else ''}. Make one with `run --record`."
+        )
+    return found
+
+
+def _runs_unasked(system: str, everything: bool) -> bool:
+    """The working folder's code is run, as a test runner would. A record may not choose a file elsewhere."""
+    names = member_names(system)
+    files = filter(None, map(registry.file_of, names))
+    if not all(file.resolve().is_relative_to(Path.cwd().resolve()) for file in files):
+        return False
+    return everything or not any(plugins.describe(name).entry.needs_download for name in names)
+
+
+def _rescore(corpus: Corpus, record: Record) -> None:
+    for result in record.results:
+        if result.metric.count(gold_of(corpus, record, result), result.predictions) != result.counts:
+            raise InputError(
+                f"{record.path}: its predictions no longer give its counts. The scorer or the record changed."
+            )
+
+
+def _rerun_of(old: Record, data: TrainingData, settings: Settings) -> Run:
+    assert old.system
+    recipe = Recipe.of(old.system, overridden(old.settings, settings))
+    train_on = old.train_on if old.chose_train_on else None
+    return Run(data, recipe, old.split, old.seed or 0, train_on, "targets" if old.given else "")
+
+
+def _carry_out(planned: Sequence[tuple[Record, Run]], workers: Workers, outcome: Check) -> list[_Rerun]:
+    recorded = {id(run): old for old, run in planned}
+    reruns = []
+    for run, new in scored([run for _, run in planned], workers):
+        if isinstance(new, Failure):
+            outcome.errors.append(f"{new.name} failed: {new.cause}")
+        else:
+            reruns.append(_Rerun(run.corpus, recorded[id(run)], new))
+    return reruns
+
+
+def _judge(reruns: Sequence[_Rerun], tolerance: float, outcome: Check) -> None:
+    for rerun in reruns:
+        old, new = rerun.old, rerun.new
+        if moved := [
+            key for key, value in old.options.items() if plain(new.options.get(key, value)) != value
+        ]:
+            now = ", ".join(f"{key}={new.options[key]} (was {old.options[key]})" for key in moved)
+            outcome.notes.append(f"{old.name} ran with {now}.")
+        try:
+            outcome.changes += _changes(rerun, [own for own in reruns if own.old.row == old.row], tolerance)
+        except InputError as error:
+            # Other gold, or a scenario that is gone, is no error where the new figures are being accepted.
+            (outcome.notes if outcome.accepted else outcome.errors).append(f"{old.name}: {error}")
+    outcome.errors, outcome.notes = list(dict.fromkeys(outcome.errors)), list(dict.fromkeys(outcome.notes))
+    outcome.changes.sort(key=lambda change: (change.where, change.name))
+
+
+def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float) -> list[Change]:
+    corpus, old, new = rerun
+    changes = []
+    for result in old.results:
+        if not (current := new.result(result.scenario)):
+            raise InputError(f"it can no longer do scenario {result.scenario}.")
+        gold = gold_of(corpus, old, result)
+        before, now = Analysis(old.name, result, gold), Analysis(new.name, current, gold)
+        fall, p = result.scores.f1 - current.scores.f1, now.paired_p(before)
+        if old.repeatable:
+            is_drop = fall > tolerance + _ROUNDING
+        else:
+            is_drop = _is_beyond_noise(seeds, result.scenario, tolerance)
+        changes.append(
+            Change(
+                where=title_of(old.task, old.split, result.scenario, is_short=True),
+                name=f"{old.name}, seed {old.seed}" if seeds[1:] or old.seed else old.name,
+                before=result.scores.f1,
+                now=current.scores.f1,
+                p=p,
+                lost=[f"{d.id}: {described(d, item)}" for d, item in before.found_beyond(now)],
+                gained=[f"{d.id}: {described(d, item)}" for d, item in now.found_beyond(before)],
+                is_drop=is_drop or (fall > 0 and p < SIGNIFICANCE),
+            )
+        )
+    return changes
+
+
+def _is_beyond_noise(seeds: Sequence[_Rerun], scenario: int | None, tolerance: float) -> bool:
+    """Whether the mean over the seeds has fallen by more than chance explains."""
+    before = [result.scores.f1 for seed in seeds if (result := seed.old.result(scenario))]
+    now = [result.scores.f1 for seed in seeds if (result := seed.new.result(scenario))]
+    allowed = [2 * statistics.stdev(before) + tolerance] if before[1:] else []
+    if len(before) < _SEEDS_FOR_A_SPREAD:
+        allowed.append(max(_MOST_NOISE, tolerance))
+    return statistics.mean(before) - statistics.mean(now) > min(allowed) + _ROUNDING

@@ -1,0 +1,132 @@
+"""The main job: run systems, score them, and rank them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.failures import Failure
+from harness.places import runs_folder
+from harness.reports import leaderboards
+from harness.reports.report import Report
+from harness.runs import comparison
+from harness.runs.executors import Workers
+from harness.runs.job import Output
+from harness.runs.plan import Run
+from harness.runs.recipe import Settings
+from harness.runs.runner import carry_out, scored
+from harness.store import shelf
+from harness.store.records import Record
+from harness.store.writing import Writer
+from harness.tasks.corpus import Corpus
+from harness.tasks.training import TrainingData
+from scorer import InputError
+
+log = logging.getLogger("relboard")
+
+
+def compare(
+    task: str | Path,
+    systems: str | Sequence[str] = (),
+    *more: str,
+    split: str = "dev",
+    folds: int | None = None,
+    train_on: str | Sequence[str] | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    settings: Settings | None = None,
+    sweep: comparison.Sweep | None = None,
+    gold_targets: bool = False,
+    record: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    fresh: bool = False,
+) -> Report:
+    """Runs what has not been run, scores it, and ranks it.
+
+    A system that fails is listed in the report's `failures`, and costs the others nothing.
+
+    Args:
+        task: A task's name or file.
+        systems: Names, votes such as `crf+word2vec`, or `file.py:Class`. By default, all that need no download.
+        split: `dev`, `holdout` or `test`.
+        folds: Cross-validate over this many folds of the training files, in place of a split.
+        train_on: Splits and other tasks. Each system has a default.
+        seed: The first seed.
+        seeds: How many seeds to run.
+        settings: Options, by `key` or `SYSTEM.key`.
+        sweep: For each option, the values to try. Several multiply.
+        gold_targets: Supply the gold targets. Such a row is not ranked.
+        record: Keep the runs in `leaderboards/`.
+        jobs: How many jobs run at once.
+        scheduler: The address of a Dask cluster to run them on.
+        fresh: Train and predict again, whatever is cached.
+
+    Example:
+        >>> print(compare("sample", ["crf", "word2vec"], seeds=3, settings={"word2vec.size": 50}))
+    """
+    if seeds < 1 or not 0 <= seed < 2**31:
+        raise InputError("--seeds must be 1 or more, and --seed from 0 to 2147483647.")
+    if folds is not None and split != "dev":
+        raise InputError("--folds makes its own split. Drop either --folds or --split.")
+    split = split if folds is None else f"cv{max(folds, 0)}"
+    workers, data = Workers(jobs, scheduler, fresh), TrainingData(Corpus(task))
+    if record:
+        shelf.refuse_namesake(data.corpus.task)
+    names = [*([systems] if isinstance(systems, str) else systems), *more] or comparison.without_download()
+    recipes, failures = comparison.recipes_of(names, settings or {}, sweep or {})
+    runs = comparison.distinct(
+        [
+            Run(data, recipe, split, seed + n, train_on, "targets" if gold_targets else "")
+            for recipe in recipes
+            for n in range(seeds)
+        ]
+    )
+
+    if not data.corpus.has_gold(split):
+        return Report.of([], failures + _predict_unscored(runs, workers), published=())
+    done = []
+    for _, outcome in scored(runs, workers):
+        if isinstance(outcome, Failure):
+            failures.append(outcome)
+            continue
+        done.append(outcome)
+        if record and outcome.results:
+            leaderboards.keep([outcome])
+    return Report.of(sorted(done, key=lambda own: own.seed or 0), failures, published=())
+
+
+def run(task: str | Path, system: str, **choices: Any) -> Report:
+    """One system, with the choices of `compare`. Its failure is raised.
+
+    Example:
+        >>> run("sample", "crf", split="holdout").results[0]["f1"]
+    """
+    report = compare(task, [system], **choices)
+    if report.failures:
+        raise report.failures[0].as_error()
+    return report
+
+
+def _predict_unscored(runs: Sequence[Run], workers: Workers) -> list[Failure]:
+    failures = []
+    for run_, outputs in carry_out(runs, workers):
+        if isinstance(outputs, Failure):
+            failures.append(outputs)
+            continue
+        try:
+            _keep_unscored(run_, outputs)
+        except InputError as error:
+            failures.append(Failure.of(run_.name, error))
+    return failures
+
+
+def _keep_unscored(run: Run, outputs: Mapping[str, Output]) -> None:
+    corpus = run.corpus
+    assert corpus.output_format.write
+    stem = Record.of(corpus, run.split, run.name, [], seed=run.seed).path.stem
+    folder = runs_folder() / "unscored" / corpus.task.name / stem
+    for part, scenario in enumerate(run.scenarios):
+        pieces = corpus.output_format.write(run.predictions(outputs, part), "predictions")
+        Writer(force=True).files(folder / scenario.folder, pieces)
+    log.warning("%s The predictions of %s are in %s.", corpus.no_gold(run.split), run.name, folder)

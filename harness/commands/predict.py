@@ -1,0 +1,118 @@
+"""Applies a kept model to one's own texts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.runs import kept
+from harness.runs.recipe import VOTE_OPTIONS, Recipe, Settings, member_names, overridden, reject_unused
+from harness.store import models
+from harness.store.exports import format_for, write_documents
+from harness.store.protection import Protected
+from harness.store.writing import Writer
+from scorer import Document, InputError
+from scorer.formats.texts import read_texts
+from systems import registry
+from systems.text.tokeniser import tokenised
+from systems.voting import vote
+
+_CHARACTERS_AT_ONCE = 200_000
+
+
+def predict(
+    model: str | Path,
+    inputs: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    *,
+    from_format: str | None = None,
+    to: str | None = None,
+    system: str | None = None,
+    settings: Settings | None = None,
+    force: bool = False,
+) -> None:
+    """Annotates texts, a few at a time.
+
+    Args:
+        model: A folder that `train` wrote.
+        inputs: Files, folders, zips, or `-` for standard input.
+        out: A file, a folder or a zip. By default, JSON Lines go to standard output.
+        from_format: The inputs' format, where their endings do not tell it.
+        to: The output's format, where its ending does not tell it.
+        system: `file.py:Class`, for a model of your own system.
+        settings: Options that need no retraining, such as a threshold.
+        force: In a folder, replace texts and annotations that have other content.
+
+    Example:
+        >>> predict("model", "notes", "results.csv")
+    """
+    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
+    target = None if out is None or out == "-" else Path(out)
+    format = format_for(target, to)
+    documents = read_texts(paths, from_format)
+    manifest = models.read_manifest(Path(model))
+    recipe = _recipe_of(Path(model), manifest, system, settings or {})
+    sources = [Path("/dev/stdin") if str(path) == "-" else path for path in paths]
+    writer = Writer(Protected([*sources, Path(model), *recipe.files]), force)
+    if target:
+        writer.check(target)
+    annotate = _annotator(Path(model), manifest, recipe)
+    write_documents(
+        writer, (answer for batch in _batches(documents) for answer in annotate(batch)), target, format
+    )
+
+
+def load_model(
+    model: str | Path, *, system: str | None = None, settings: Settings | None = None
+) -> kept.Annotator:
+    """A function that annotates documents with a kept model. The arguments are those of `predict`.
+
+    Example:
+        >>> (answer,) = load_model("model")([Document("1", "Urea 38 mg/dl.")])
+        >>> answer.links()
+    """
+    manifest = models.read_manifest(Path(model))
+    return _annotator(Path(model), manifest, _recipe_of(Path(model), manifest, system, settings or {}))
+
+
+def _recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settings: Settings) -> Recipe:
+    recorded = manifest["system"]
+    if system is None and any(map(registry.file_of, member_names(recorded))):
+        raise InputError(
+            f"{model} needs code from a file, which a model may not ask for. If you trust it, add --system {recorded}"
+        )
+    asked = Recipe.of(system or recorded, settings)
+    reject_unused(settings, [asked])
+    open_keys = {*VOTE_OPTIONS, *(key for member in asked.members for key in member.predict_only)}
+    if fixed := [key for key in settings if key.rpartition(".")[2] not in open_keys]:
+        raise InputError(f"--set {fixed[0]} takes effect in training. Train again with it.")
+    # The machine that predicts need not be the one that trained.
+    stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
+    return Recipe.of(asked.system, overridden(stored, settings))
+
+
+def _annotator(model: Path, manifest: dict[str, Any], recipe: Recipe) -> kept.Annotator:
+    members = [
+        kept.annotator(member, models.member_folder(model, position), seed)
+        for position, (member, seed) in enumerate(recipe.seeded(manifest.get("seed", 0)))
+    ]
+    language, voting = str(manifest.get("language", "xx")), recipe.vote
+
+    def annotate(documents: Sequence[Document]) -> list[Document]:
+        ready = [tokenised(replace(document.without_gold(), language=language)) for document in documents]
+        answers = [member(ready) for member in members]
+        return vote(answers, voting) if voting else answers[0]
+
+    return annotate
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        if (size := size + len(document.text) + 100) >= _CHARACTERS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,63 @@
+"""Keeps a trained model in a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.runs import kept
+from harness.runs.job import Job
+from harness.runs.plan import Run, protected_by
+from harness.runs.recipe import Recipe, Settings, reject_unused
+from harness.store import models
+from harness.store.writing import Writer
+from harness.tasks.corpus import Corpus
+from harness.tasks.training import TrainingData
+from scorer import InputError
+
+
+def train(
+    task: str | Path,
+    system: str,
+    out: str | Path,
+    *,
+    train_on: str | Sequence[str] | None = None,
+    seed: int = 0,
+    settings: Settings | None = None,
+) -> Path:
+    """Trains as for the test split, and writes a folder that holds all that `predict` needs.
+
+    Args:
+        task: A task's name or file.
+        system: A name, a vote such as `crf+word2vec`, or `file.py:Class`.
+        out: A new folder, or that of a model to replace.
+        train_on: Splits and other tasks. Each system has a default.
+        seed: The random seed.
+        settings: Options, by `key` or `SYSTEM.key`.
+
+    Example:
+        >>> train("sample", "crf", "model")
+    """
+    out, recipe = Path(out), Recipe.of(system, settings or {})
+    reject_unused(settings or {}, [recipe])
+    if not models.is_replaceable(out):
+        raise InputError(
+            f"{out}: this holds more than a model, so it will not be replaced. Choose a new folder."
+        )
+    if unable := [member.entry.name for member in recipe.members if not member.entry.can_save]:
+        raise InputError(f"{unable[0]} cannot be kept. Give it `save` and `load` methods.")
+    run = Run(TrainingData(Corpus(task)), recipe, "test", seed, train_on)
+    with Writer(protected_by([run])).folder(out) as draft:
+        hashes = []
+        for position, (member, own_seed) in enumerate(recipe.seeded(seed)):
+            job = Job(member, own_seed, run.data.documents(run.sources(member), "test", None), [])
+            kept.save(job, models.member_folder(draft, position))
+            hashes.append(job.hashes | {"train_on": ",".join(run.sources(member))})
+        models.write_manifest(
+            draft,
+            system=system,
+            options=recipe.options(),
+            seed=seed,
+            task=run.corpus.task.name,
+            language=run.corpus.task.language,
+            members=hashes,
+        )
+    return out

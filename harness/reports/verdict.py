@@ -1,0 +1,77 @@
+"""The outcome of a regression check."""
+
+from dataclasses import dataclass, field
+
+from harness.reports.sheet import Sheet, p_text, percent
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    """One scenario of one record, before and now."""
+
+    where: str
+    name: str
+    before: float
+    now: float
+    p: float
+    lost: list[str]
+    gained: list[str]
+    is_drop: bool
+
+
+@dataclass
+class Check:
+    changes: list[Change] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    accepted: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors and (self.accepted or not any(change.is_drop for change in self.changes))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def verdict(self) -> str:
+        if self.errors:
+            return "error"
+        if self.accepted:
+            return "recorded"
+        return "passed" if self.passed else "F1 has fallen"
+
+    def sheets(self) -> list[Sheet]:
+        rows = [
+            {
+                "Where": change.where,
+                "System": change.name,
+                "Before": percent(change.before),
+                "Now": percent(change.now),
+                "Change": f"{100 * (change.now - change.before):+.2f}",
+                "p": p_text(change.p),
+                "Lost": str(len(change.lost)),
+                "Gained": str(len(change.gained)),
+                "Verdict": "DROP" if change.is_drop else "ok",
+            }
+            for change in self.changes
+        ]
+        sheets = [
+            Sheet.of(
+                f"Regression check: {self.verdict}",
+                rows,
+                [*(f"Error: {e}" for e in self.errors), *self.notes],
+            )
+        ]
+        for change in (change for change in self.changes if change.lost or change.gained):
+            listed = [
+                [way, item]
+                for way, own in (("lost", change.lost), ("gained", change.gained))
+                for item in own[:_LISTED]
+            ]
+            sheets.append(
+                Sheet(f"{change.where} · {change.name} · the first changes", ["", "Gold annotation"], listed)
+            )
+        return sheets

@@ -1,0 +1,47 @@
+"""Predictions and slow systems' models, kept in `runs/` under their jobs' keys."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from harness.places import runs_folder
+from harness.runs.job import Job, Output
+from harness.runs.tracing import Loaded
+from harness.store import models
+from harness.store.writing import Writer
+from scorer import InputError
+
+
+def output_of(job: Job) -> Output | None:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        stored = json.loads(_output_path(job).read_bytes())
+        output = Output(**stored | {"loaded": Loaded(**stored["loaded"])})
+        return output if output.loaded.is_current() else None
+    return None
+
+
+def keep_output(job: Job, output: Output) -> None:
+    Writer().text(_output_path(job), json.dumps(vars(output) | {"loaded": asdict(output.loaded)}))
+
+
+def _output_path(job: Job) -> Path:
+    return runs_folder() / "predictions" / f"{job.key}.json"
+
+
+def model_folder(job: Job) -> Path:
+    return runs_folder() / "models" / job.model_key
+
+
+def workspace(job: Job) -> Path:
+    return runs_folder() / "checkpoints" / job.model_key
+
+
+def manifest_of(job: Job, occasion: str | None) -> dict[str, Any] | None:
+    """That of the job's model, if there is one to reuse. Given an occasion, it must stem from that."""
+    with suppress(InputError, TypeError, KeyError):
+        manifest = models.read_manifest(model_folder(job))
+        if occasion in (None, manifest["occasion"]) and Loaded(**manifest["loaded"]).is_current():
+            return manifest
+    return None

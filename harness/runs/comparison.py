@@ -1,0 +1,52 @@
+"""From the names of systems and the user's choices to the runs that they ask for."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+
+from harness.failures import Failure
+from harness.runs import plugins
+from harness.runs.plan import Run
+from harness.runs.recipe import Recipe, Settings, reject_unused
+from scorer import InputError
+from systems import registry
+
+log = logging.getLogger("relboard")
+Sweep = Mapping[str, Sequence[object]]
+
+
+def without_download() -> list[str]:
+    return [name for name in (*registry.BUILTIN, *registry.installed()) if not _needs_download(name)]
+
+
+def _needs_download(name: str) -> bool:
+    try:
+        return (registry.BUILTIN.get(name) or plugins.describe(name).entry).needs_download
+    except InputError:
+        return False  # so that a broken plug-in is reported by name
+
+
+def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[list[Recipe], list[Failure]]:
+    """One recipe for each system and each combination of swept values."""
+    combinations = [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+    recipes, failures = [], []
+    for name in dict.fromkeys(names):
+        try:
+            recipes += [Recipe.of(name, {**settings, **swept}) for swept in combinations]
+        except registry.BrokenPlugin as error:
+            failures.append(Failure.of(name, error))
+    if not failures:
+        reject_unused({**settings, **sweep}, recipes)
+    return recipes, failures
+
+
+def distinct(runs: Sequence[Run]) -> list[Run]:
+    """Without repeats, such as a sweep makes of a system that lacks its option. Names those with nothing to do."""
+    runs = list({(run.name, run.seed): run for run in runs}.values())
+    if unable := [run for run in runs if not run.scenarios]:
+        names = ", ".join(dict.fromkeys(run.name for run in unable))
+        message = f"{names} can do no scenario of {unable[0].corpus.task.name}. See `list`."
+        if len(unable) == len(runs):
+            raise InputError(message)
+        log.warning("%s", message)
+    return runs

@@ -1,0 +1,128 @@
+"""Trains a system and predicts with it, in whichever process a job was sent to."""
+
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.runs import cache, tracing
+from harness.runs.environment import describe_environment
+from harness.runs.job import Job, Output, with_annotations
+from harness.runs.process import guarded
+from harness.runs.recipe import Member
+from harness.runs.tracing import Loaded
+from harness.store import models
+from harness.store.writing import Writer
+from scorer import Document, InputError
+from scorer.formats.rows import annotations_as_json, impossible_annotation
+from systems import System
+from systems.base import SystemFailure
+from systems.text.tokeniser import tokenised
+
+
+class Trained(NamedTuple):
+    system: System
+    seconds: float
+    loaded: Loaded
+    """How long its training took and what that loaded, whenever it was."""
+
+
+def execute(job: Job, occasion: str | None = None) -> Output:
+    """Needs nothing from the caller's disk but the system's own code and files.
+
+    A command that must train afresh names an `occasion`, and its jobs share only the models of that.
+    """
+    with guarded():
+        model = trained(job, occasion)
+        predictions: dict[str, list[dict[str, Any]]] = {}
+        seconds: dict[str, float] = {}
+        for key, part in dict(zip(job.input_hashes, job.inputs, strict=True)).items():
+            documents = list(map(tokenised, part))
+            started = time.perf_counter()
+            predictions[key] = list(map(annotations_as_json, checked_predictions(model.system, documents)))
+            seconds[key] = round(time.perf_counter() - started, 3)
+    loaded = model.loaded | tracing.loaded()
+    return Output(
+        [predictions[key] for key in job.input_hashes],
+        round(model.seconds, 3),
+        [seconds[key] for key in job.input_hashes],
+        describe_environment(job.member.entry.needs_download),
+        loaded,
+    )
+
+
+def trained(job: Job, occasion: str | None = None) -> Trained:
+    entry = job.member.entry
+    if not (entry.needs_download and entry.can_save):
+        return _fit(job, None)
+    from filelock import FileLock
+
+    folder = cache.model_folder(job)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if manifest := cache.manifest_of(job, occasion):
+            system = load(job.member, folder, job.seed)
+            return Trained(system, manifest["train_seconds"], Loaded(**manifest["loaded"]))
+        model = _fit(job, cache.workspace(job))
+        with Writer().folder(folder) as draft:
+            model.system.save(draft)
+            models.write_manifest(
+                draft,
+                system=entry.name,
+                options=job.member.options,
+                train_seconds=model.seconds,
+                loaded=asdict(tracing.loaded()),
+                occasion=occasion,
+            )
+        shutil.rmtree(cache.workspace(job), ignore_errors=True)
+        return model
+
+
+def _fit(job: Job, workspace: Path | None) -> Trained:
+    system = job.member.entry.create(job.member.settings, job.seed, workspace)
+    ready = list(map(tokenised, job.training))
+    started = time.perf_counter()
+    system.fit(ready)
+    return Trained(system, time.perf_counter() - started + system.resumed_seconds, Loaded())
+
+
+def load(member: Member, folder: Path, seed: int = 0) -> System:
+    system = member.entry.create(member.settings, seed)
+    try:
+        system.load(folder)
+    except InputError:
+        raise
+    except Exception as error:  # each library has its own way to say that a file is damaged
+        raise InputError(f"{folder}: the model cannot be loaded ({error!r}). Train it again.") from error
+    return system
+
+
+def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
+    """The inputs with the system's annotations, in the inputs' order. Given entities are kept as they are."""
+    returned = system.predict(list(documents))
+    answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
+    checked = []
+    for document in documents:
+        if document.id not in answers:
+            raise SystemFailure(f"predict returned no Document for {document.id}. Return one for each input.")
+        try:
+            # Through JSON, so that NumPy numbers become plain ones and fresh output equals cached output.
+            as_json = json.dumps(
+                annotations_as_json(answers[document.id]), default=lambda number: number.item()
+            )
+            answer = with_annotations(document, json.loads(as_json))
+            fault = impossible_annotation(answer)
+        except (TypeError, ValueError, AttributeError) as error:
+            fault = f"the annotations are malformed ({error})"
+        if fault:
+            raise SystemFailure(f"in document {document.id}, {fault}.")
+        if document.given == "entities":
+            given = set(document.entities)
+            answer = document.annotated(
+                document.entities, (k for k in answer.links() if {k.source, k.target} <= given)
+            )
+        checked.append(answer)
+    return checked

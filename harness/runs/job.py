@@ -1,0 +1,65 @@
+"""A job, which trains one system once and predicts with it, and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.hashes import digest, documents_hash
+from harness.runs.environment import library_versions
+from harness.runs.recipe import Member
+from harness.runs.tracing import Loaded
+from scorer import Document
+from scorer.formats.rows import document_from_json
+
+
+@dataclass(frozen=True)
+class Job:
+    member: Member
+    seed: int
+    training: Sequence[Document]
+    inputs: Sequence[Sequence[Document]]
+    """Without gold; one list for each scenario."""
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        return self.member.hashes | {"training_data": documents_hash(self.training)}
+
+    def hashes_after(self, output: "Output") -> dict[str, str]:
+        """With the code that it loaded only as it ran."""
+        return self.hashes | {"code": self.member.code_hash(output.loaded)}
+
+    @cached_property
+    def model_key(self) -> str:
+        member, entry = self.member, self.member.entry
+        trained_with = {key: value for key, value in member.options.items() if key not in member.predict_only}
+        # From another folder, the same plug-in may find other files under the same names.
+        place = None if entry.is_builtin else [Path.cwd(), sorted(member.description.loaded.files)]
+        libraries = library_versions(entry.needs_download)
+        return digest([entry.target, place, trained_with, self.seed, self.hashes, libraries])
+
+    @cached_property
+    def input_hashes(self) -> list[str]:
+        return [documents_hash(part) for part in self.inputs]
+
+    @cached_property
+    def key(self) -> str:
+        return digest([self.model_key, self.member.options, self.input_hashes])
+
+
+@dataclass(frozen=True)
+class Output:
+    predictions: list[list[dict[str, Any]]]
+    train_seconds: float
+    predict_seconds: list[float]
+    environment: dict[str, Any]
+    loaded: Loaded = field(default_factory=Loaded)
+
+    def documents(self, job: Job, part: int) -> list[Document]:
+        return list(map(with_annotations, job.inputs[part], self.predictions[part]))
+
+
+def with_annotations(document: Document, annotations: dict[str, Any]) -> Document:
+    answer = document_from_json(annotations)
+    return replace(document, entities=answer.entities, relations=answer.relations)

@@ -1,0 +1,91 @@
+"""A record as text, in today's format and in every earlier one."""
+
+import json
+import re
+from dataclasses import fields
+from typing import Any
+
+from harness.store.records import Record, Result
+from scorer import Document, InputError
+from scorer.formats.rows import annotations_as_json, document_from_json
+from scorer.metrics import METRICS
+
+FORMAT_VERSION = 2
+
+
+def dumps(record: Record) -> str:
+    """JSON with a line for each field and for each document, so that a change shows in a diff."""
+    head = {f.name: getattr(record, f.name) for f in fields(record) if f.name != "results"}
+    members = _members({"format_version": FORMAT_VERSION, **head})
+    members.append(f'"results": {_array([_result_text(result) for result in record.results])}')
+    return "{\n " + ",\n ".join(members) + "\n}\n"
+
+
+def _result_text(result: Result) -> str:
+    predicted = {document.id: document for document in result.predictions}
+    documents = [
+        {"id": id, "counts": counts} | annotations_as_json(predicted.get(id) or Document(id, ""))
+        for id, counts in result.counts.items()
+    ]
+    about = {
+        "scenario": result.scenario,
+        "subtasks": result.subtasks,
+        "metric": result.metric.name,
+        "gold_hash": result.gold_hash,
+        "predict_seconds": result.predict_seconds,
+        "count_names": list(result.metric.verdicts),
+    }
+    lines = [json.dumps(document, separators=(",", ":")) for document in documents]
+    return "{" + ", ".join([*_members(about), f'"documents": {_array(lines)}']) + "}"
+
+
+def _members(values: dict[str, Any]) -> list[str]:
+    return [f'"{key}": {json.dumps(value, default=str)}' for key, value in values.items()]
+
+
+def _array(lines: list[str]) -> str:
+    return "[\n" + ",\n".join(lines) + "\n]"
+
+
+def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
+    try:
+        data = json.loads(text)
+        version = data.pop("format_version")
+        if version == 1:
+            data = _from_version_1(data)
+        elif version != FORMAT_VERSION:
+            raise InputError(
+                f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
+            )
+        return Record(**data | {"results": [_result(result, counts_only) for result in data["results"]]})
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{source}: this is not a whole run record ({error!r}). Restore it or remove it."
+        ) from None
+
+
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 tells what the user set only in the name, as in `crf (threshold=0.4, on train+dev)`."""
+    changes = data["name"].removeprefix(data["system"] or data["name"])
+
+    def is_named(start: str) -> bool:
+        return bool(re.search(rf"(\(|, ){re.escape(start)}", changes))
+
+    settings = {key: value for key, value in data["options"].items() if is_named(f"{key}=")}
+    return data | {"settings": settings, "chose_train_on": is_named("on ")}
+
+
+def _result(data: dict[str, Any], counts_only: bool) -> Result:
+    metric = METRICS[data["metric"]]
+    order = [data["count_names"].index(verdict) for verdict in metric.verdicts]
+    counts = {d["id"]: tuple([int(d["counts"][i]) for i in order]) for d in data["documents"]}
+    predictions = [] if counts_only else list(map(document_from_json, data["documents"]))
+    return Result(
+        data["scenario"],
+        data["subtasks"],
+        metric,
+        data["gold_hash"],
+        counts,
+        predictions,
+        data["predict_seconds"],
+    )

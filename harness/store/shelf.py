@@ -1,0 +1,101 @@
+"""The records in `leaderboards/`: finding them, and keeping new ones without losing others."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from harness.places import leaderboards_folder
+from harness.store.protection import Protected
+from harness.store.record_format import dumps, loads
+from harness.store.records import Record
+from harness.store.writing import Writer
+from harness.tasks.task import Task, find_task
+from scorer import InputError
+from scorer.files import File
+
+
+def load(path: Path, *, counts_only: bool = False) -> Record:
+    return loads(File.at(path).decode().text, str(path), counts_only=counts_only)
+
+
+def paths_of(task: str | None) -> list[Path]:
+    return sorted(leaderboards_folder().glob(f"{task or '*'}/*/*.json"))
+
+
+def load_all(task: str | None = None) -> list[Record]:
+    return [load(path) for path in paths_of(task)]
+
+
+def protection(records: Sequence[Record]) -> Protected:
+    """For a command that reads records: all that are kept, and the files of these ones' tasks."""
+    corpora = []
+    for task in {record.task_file or record.task for record in records}:
+        with suppress(InputError):  # a record outlives its task file
+            corpora += find_task(task).paths
+    return Protected(paths_of(None), corpora)
+
+
+def recorded_name(task: str | Path) -> str:
+    """A task's folder in `leaderboards/`. Once it has records, a user's task answers to its name too."""
+    if str(task) in (folder.name for folder in leaderboards_folder().glob("*/")):
+        return str(task)
+    found = find_task(task)
+    refuse_namesake(found)
+    return found.name
+
+
+def refuse_namesake(task: Task) -> None:
+    """Two task files may have one name, such as es/task.toml and eu/task.toml, but not one folder."""
+    if task.is_builtin:
+        return
+    for path in paths_of(task.name):
+        if not belongs_to(record := load(path, counts_only=True), task):
+            raise InputError(_namesake(task.file, task.name, record.task_file))
+
+
+def belongs_to(record: Record, task: Task) -> bool:
+    """A record whose task file is gone may be of one that has moved."""
+    owner = record.task_file
+    return not (owner and Path(owner).is_file()) or task.file.samefile(owner)
+
+
+def _namesake(file: object, name: str, owner: str | None) -> str:
+    return (
+        f"{file}: {leaderboards_folder() / name} holds the records of another task, {owner}. "
+        f'Give this one a name of its own, with a line such as: name = "{name}-2"'
+    )
+
+
+def save(new: Sequence[Record]) -> None:
+    """Keeps all the records, or none if one would replace a record of something else."""
+    for record in [_in_place_of_earlier(record) for record in new]:
+        Writer().text(record.path, dumps(record))
+
+
+def _in_place_of_earlier(record: Record) -> Record:
+    if not record.path.exists():
+        return record
+    earlier = load(record.path)
+    shared = [(own, theirs) for own in record.results if (theirs := earlier.result(own.scenario))]
+    # A task file that has moved is known by its gold, and a prediction file by its counts.
+    has_other_gold = any(own.gold_hash != theirs.gold_hash for own, theirs in shared)
+    if has_other_gold and not _same_place(record.task_file, earlier.task_file):
+        raise InputError(_namesake(record.task_file, record.task, earlier.task_file))
+    if record.system is not None:
+        return record
+    is_gone = not (earlier.source and Path(earlier.source).exists())
+    has_moved = is_gone and shared and all(own.counts == theirs.counts for own, theirs in shared)
+    if record.source and not (_same_place(record.source, earlier.source) or has_moved):
+        raise InputError(
+            f"{record.source}: not recorded, because '{record.name}' is the row of "
+            f"{earlier.source or 'another file'}. Give it a row of its own with --name, "
+            f"or replace that one with --name '{record.name}'."
+        )
+    # The file's other scenarios, recorded before under its name, stay.
+    kept = [result for result in earlier.results if not record.result(result.scenario)]
+    return replace(record, results=sorted([*kept, *record.results], key=lambda result: result.scenario or 0))
+
+
+def _same_place(one: str | None, other: str | None) -> bool:
+    return one == other or bool(one and other and Path(one).resolve() == Path(other).resolve())

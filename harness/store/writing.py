@@ -1,0 +1,157 @@
+"""The one door to the disk. A write happens whole or not at all, and spares what must not be replaced."""
+
+import filecmp
+import os
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+from harness.store.protection import PAIRED, Protected
+from scorer import InputError
+from scorer.files import is_archive
+
+Pieces = Iterable[tuple[str, str]]
+"""Pieces of text, each with the name of the file that it goes to. A file's pieces are consecutive."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    protected: Protected = field(default_factory=Protected)
+    force: bool = False
+    """In a folder, replace texts and annotations that have other content."""
+
+    def text(self, target: Path, pieces: str | Iterable[str]) -> None:
+        texts = [pieces] if isinstance(pieces, str) else pieces
+        if _is_stream(target):
+            with _reporting(target), target.open("w", encoding="utf-8", newline="") as stream:
+                stream.writelines(texts)
+            return
+        self.protected.check(target)
+        with _staged(target) as draft:
+            _write(draft, texts)
+
+    def files(self, target: Path, pieces: Pieces) -> None:
+        """Writes named files as a zip, or into a folder, whose other files stay."""
+        self.check(target)
+        if is_archive(target):
+            with _staged(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, texts in _by_file(pieces):
+                    archive.writestr(name, "".join(texts))
+        elif target.is_file():
+            raise InputError(
+                f"{target}: this is a file, and a folder or a .zip is needed. Choose another name."
+            )
+        elif target.is_dir():
+            self.beside(target, pieces)
+        else:
+            with _staged(target) as draft:
+                self._fill(draft, target, pieces)
+
+    def beside(self, folder: Path, pieces: Pieces) -> None:
+        """Adds files to a folder. None is moved in until all are written and allowed."""
+        with _draft_in(folder, "files") as draft:
+            for name in self._fill(draft, folder, pieces):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                _move(draft / name, folder / name)
+
+    @contextmanager
+    def folder(self, target: Path) -> Iterator[Path]:
+        """Yields an empty folder to fill, which then takes the place of `target` and of all that it held."""
+        self.protected.check_contents(target)
+        with _staged(target) as draft:
+            draft.mkdir()
+            yield draft
+
+    def check(self, target: Path) -> None:
+        """Lets a command refuse its output before it does any slow work."""
+        if not _is_stream(target):
+            self.protected.check(target)
+
+    def _fill(self, draft: Path, folder: Path, pieces: Pieces) -> list[str]:
+        draft.mkdir()
+        names = []
+        for name, texts in _by_file(pieces):
+            self.protected.check(folder / name)
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            _write(draft / name, texts)
+            if not self.force and _would_lose(folder / name, draft / name):
+                raise InputError(
+                    f"{folder / name}: this file has other content. "
+                    "Choose another place, or add --force to replace it."
+                )
+            names.append(name)
+        return names
+
+
+def _by_file(pieces: Pieces) -> Iterator[tuple[str, Iterator[str]]]:
+    return ((name, map(itemgetter(1), own)) for name, own in groupby(pieces, key=itemgetter(0)))
+
+
+def _is_stream(target: Path) -> bool:
+    """Such as /dev/stdout, which is written to and never replaced."""
+    return target.is_char_device() or target.is_fifo()
+
+
+def _would_lose(old: Path, new: Path) -> bool:
+    holds_work = old.suffix.lower() in PAIRED and old.exists() and old.stat().st_size > 0
+    return holds_work and not filecmp.cmp(old, new, shallow=False)
+
+
+@contextmanager
+def _reporting(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written ({error.strerror or error}).") from error
+
+
+@contextmanager
+def _draft_in(folder: Path, name: str) -> Iterator[Path]:
+    """A hidden path in `folder`, and so on its disk, which is gone afterwards."""
+    draft = folder / f".{name[:50]}.{os.urandom(4).hex()}.partial"
+    try:
+        with _reporting(folder / name):
+            folder.mkdir(parents=True, exist_ok=True)
+            yield draft
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        elif draft.exists():
+            draft.unlink()
+
+
+@contextmanager
+def _staged(target: Path) -> Iterator[Path]:
+    """Yields a path to build a file or folder at, and moves it to `target` if all goes well."""
+    target = target.resolve()
+    with _draft_in(target.parent, target.name) as draft:
+        yield draft
+        _move(draft, target)
+
+
+def _move(draft: Path, target: Path) -> None:
+    if target.exists():
+        shutil.copymode(target, draft)  # a private file stays private
+    if not (draft.is_dir() and target.is_dir()):
+        draft.replace(target)
+        return
+    old = target.rename(target.with_name(f"{draft.name}.old"))
+    try:
+        draft.replace(target)
+    except BaseException:
+        old.rename(target)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    # "x", so that two outputs cannot share a name on a disk that ignores letter case.
+    with path.open("x", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())
