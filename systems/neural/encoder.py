@@ -1,20 +1,21 @@
 """A pretrained transformer that turns pieces into vectors, for sequences of any length."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from scorer import InputError
-from systems.fingerprint import hub_revision
+from systems.neural.hub import refusal
 from systems.neural.pieces import Pieces, split, windows
+from systems.neural.pretrained import USE_AN_ENCODER, load_tokeniser, load_transformer, summary
 from systems.text.sentences import Sentence
 
 _MARKERS = 4
+_MOST_POSITIONS = 512
+_LEAST_ROOM = 4
 
 
 def pick_device(name: str) -> torch.device:
@@ -26,53 +27,75 @@ def pick_device(name: str) -> torch.device:
         raise InputError(f"the device '{name}' is not available. Use --set device=auto.") from error
 
 
-def pretrained(auto_class: Any, name: str, **options: object) -> Any:
-    """Loads from a folder, or from the hub at the revision that the run's record names."""
-    folder = Path(name).expanduser()
-    source, revision = (str(folder), None) if folder.is_dir() else (name, hub_revision(name))
-    # Every load would otherwise list the checkpoint's unused heads.
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        return auto_class.from_pretrained(source, revision=revision, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"the encoder '{name}' cannot be loaded: {str(error).splitlines()[0]}") from error
-
-
 class Framing:
     """A tokeniser, the special tokens that it puts around a text, and how many pieces fit between them."""
 
-    def __init__(self, name: str, config: Any) -> None:
-        self.tokeniser = pretrained(transformers.AutoTokenizer, name)
+    def __init__(self, name: str, model: Any) -> None:
+        self.name = name
+        try:
+            self.embeddings: int = len(model.get_input_embeddings().weight)
+        except (AttributeError, NotImplementedError) as error:
+            problem = f"is of type {model.config.model_type}, which has no word embeddings. {USE_AN_ENCODER}"
+            raise refusal(name, problem) from error
+        self.tokeniser = load_tokeniser(name, self.embeddings)
         probe = self.tokeniser("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self.before: list[int] = ids[: special.index(0)]
         self.after: list[int] = ids[len(ids) - special[::-1].index(0) :]
-        # RoBERTa's first two positions are reserved.
-        positions = min(getattr(config, "max_position_embeddings", 514) - 2, 512)
-        self.room: int = positions - len(self.before) - len(self.after)
+        self.room: int = _positions(model.config) - len(self.before) - len(self.after)
+        if self.room < _LEAST_ROOM:
+            raise refusal(
+                name, "has too few positions for a text. Check max_position_embeddings in its config.json."
+            )
 
     def batch(self, rows: Sequence[list[int]], device: torch.device) -> tuple[Tensor, Tensor]:
         """Padded ids, and the attention mask."""
         framed = [torch.tensor(self.before + row + self.after) for row in rows]
         ids = pad_sequence(framed, batch_first=True, padding_value=self.tokeniser.pad_token_id or 0)
+        # Checked here and not on loading, since sound tokenisers have spare pieces that they never give.
+        if (highest := int(ids.max())) >= self.embeddings:
+            raise refusal(
+                self.name,
+                f"has no embedding for its tokeniser's piece {self.tokeniser.convert_ids_to_tokens(highest)!r}. "
+                "Use the model's own tokeniser, or call `resize_token_embeddings` after adding tokens.",
+            )
         mask = pad_sequence([torch.ones_like(row) for row in framed], batch_first=True)
         return ids.to(device), mask.to(device)
+
+
+def _positions(config: Any) -> int:
+    declared = getattr(config, "max_position_embeddings", None)
+    if declared is None or declared < 0:  # no limit, which XLNet gives as -1
+        return _MOST_POSITIONS
+    return min(int(declared) - 2, _MOST_POSITIONS)  # RoBERTa's first two positions are reserved
 
 
 class Encoder(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.transformer = pretrained(transformers.AutoModel, name, dtype=torch.float32)
-        if hasattr(self.transformer, "pooler"):
-            self.transformer.pooler = None
-        self.framing = Framing(name, self.transformer.config)
-        self.width: int = self.transformer.config.hidden_size
+        self.transformer = load_transformer(name)
+        self.framing = Framing(name, self.transformer)
         # The word embeddings hold most of the weights and learn little here. Markers get their own.
         table = self.transformer.get_input_embeddings().requires_grad_(False).weight
         self.markers = nn.Parameter(torch.randn(_MARKERS, table.shape[1]) * table[:5000].std())
         self.runtime: Callable[[Tensor, Tensor], Tensor] | None = None
         """Stands in for the transformer in prediction."""
+        self.width = self._trial_run(name).shape[-1]
+
+    def _trial_run(self, name: str) -> Tensor:
+        """transformers also loads models that want images, page layouts or ids in place of embeddings."""
+        try:
+            with torch.no_grad():
+                states = self._run([[0] * min(self.framing.room, 16)])
+        except InputError:
+            raise
+        except Exception as error:
+            raise refusal(name, f"fails on a trial text ({summary(error)}). {USE_AN_ENCODER}") from error
+        if not states.isfinite().all():
+            raise refusal(
+                name, "gives NaN for a text, so its weights are damaged. Use an earlier checkpoint."
+            )
+        return states
 
     def layers(self) -> list[nn.Module]:
         depth = self.transformer.config.num_hidden_layers

@@ -7,16 +7,17 @@ their replacements; the encoder's masked-LM head proposes them; no text of nlpau
 
 import random
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from nlpaug.augmenter.word import ContextualWordEmbsAug
 from nlpaug.model.lang_models import LanguageModels
 
-from scorer import InputError
-from systems.neural.encoder import Framing, pick_device, pretrained
+from systems.neural.encoder import Framing, pick_device
+from systems.neural.hub import refusal
+from systems.neural.pretrained import WITHOUT_AUGMENTING, load_masked_model
 
 _MASK, _KEEP, _BETWEEN = "\0", "\1", "\2"
 _CONTEXT_PIECES = 48
@@ -39,13 +40,11 @@ class _Words:
 class _MaskedModel(LanguageModels):  # type: ignore[misc]
     def __init__(self, name: str, device: str) -> None:
         super().__init__(device="cpu", model_type="bert")
-        model, loading = pretrained(transformers.AutoModelForMaskedLM, name, output_loading_info=True)
-        if loading["missing_keys"]:
-            raise InputError(
-                f"the encoder '{name}' has no masked-LM head to augment with. Use --set augment=false."
-            )
+        model = load_masked_model(name)
         self.model = model.to(pick_device(device)).eval()
-        self.framing = Framing(name, model.config)
+        self.framing = Framing(name, model)
+        if self.framing.tokeniser.mask_token_id is None:
+            raise refusal(name, f"has a tokeniser with no mask token {WITHOUT_AUGMENTING}")
         self.masked_at = torch.empty(0)
         # Scoring the whole vocabulary costs more than the encoder does, so only the mask gets that far.
         model.get_output_embeddings().register_forward_pre_hook(lambda _, inputs: inputs[0][self.masked_at])
@@ -53,8 +52,9 @@ class _MaskedModel(LanguageModels):  # type: ignore[misc]
     def get_tokenizer(self) -> _Words:
         return _Words()
 
-    def get_model(self) -> Any:
-        return self.model
+    def get_model(self) -> SimpleNamespace:
+        """nlpaug reads only this setting, which not every encoder has."""
+        return SimpleNamespace(config=SimpleNamespace(max_position_embeddings=self.get_max_num_token()))
 
     def get_max_num_token(self) -> int:
         return 10**9
@@ -76,6 +76,8 @@ class _MaskedModel(LanguageModels):  # type: ignore[misc]
         self.masked_at = ids == tokeniser.mask_token_id
         with torch.inference_mode():
             logits = self.model(input_ids=ids, attention_mask=mask).logits
+        if logits.dim() == 3:  # MobileBERT's head goes round the hook
+            logits = logits[self.masked_at]
         likeliest = logits.topk(min(50, logits.shape[-1])).indices.tolist()
         return [self._words(row, old)[:_CANDIDATES] for row, old in zip(likeliest, target_words, strict=True)]
 
