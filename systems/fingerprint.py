@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scorer.problems import InputError
+from systems.neural.hub import hub_revision
 from systems.registry import Entry, file_of
 
 _ROOT = Path(__file__).parent.parent
@@ -75,19 +76,3 @@ def _revision(name: str, kind: str) -> str:
     if kind == "file":
         raise InputError(f"{name}: there is no such file.")
     return hub_revision(name)
-
-
-def hub_revision(name: str) -> str:
-    """The commit of a hub model that is used here: the one on disk, or else the newest."""
-    import huggingface_hub as hub
-
-    try:
-        config = hub.try_to_load_from_cache(name, "config.json")
-        return Path(
-            config if isinstance(config, str) else hub.hf_hub_download(name, "config.json")
-        ).parent.name
-    except Exception as error:  # the hub client has an exception class for each way to fail
-        raise InputError(
-            f"the encoder '{name}' is no folder here and could not be downloaded ({type(error).__name__}). "
-            "Check the name and the network, or give a local folder with --set encoder=FOLDER."
-        ) from error
