@@ -1,5 +1,8 @@
 """Small random encoders, built on the spot."""
 
+import shutil
+from pathlib import Path
+
 import torch
 import transformers
 from helpers import SAMPLE, SAMPLE_BRAT
@@ -59,6 +62,30 @@ def build_encoder(folder, kind):
     )
     getattr(transformers, f"{family}ForMaskedLM")(config).save_pretrained(folder)
     return folder
+
+
+def build_family(folder, family, like):
+    """A model of another family, with the tokeniser of the encoder `like`."""
+    common = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 4}
+    as_bert = common | {"intermediate_size": 96, "max_position_embeddings": WINDOW}
+    sizes = {
+        "bart": common | {"decoder_layers": 1, "decoder_attention_heads": 4},
+        "funnel": {"d_model": 48, "block_sizes": [1, 1], "d_inner": 96, "architectures": ["FunnelModel"]},
+        "longformer": as_bert | {"attention_window": 8},
+        "mobilebert": as_bert | {"embedding_size": 16, "intra_bottleneck_size": 16},
+        "xlnet": {"d_model": 48, "n_layer": 2, "n_head": 4, "d_inner": 96},
+    }.get(family, as_bert)
+    words = transformers.AutoConfig.from_pretrained(like).vocab_size
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=words, pad_token_id=1, initializer_range=0.1, **sizes
+    )
+    torch.manual_seed(0)
+    has_head = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    auto_class = transformers.AutoModelForMaskedLM if has_head else transformers.AutoModel
+    auto_class.from_config(config).save_pretrained(folder)
+    for file in Path(like).glob("tokenizer*"):
+        shutil.copy(file, folder)
+    return str(folder)
 
 
 def _lines():

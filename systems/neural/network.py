@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from systems.neural.encoder import Encoder, pick_device
+from systems.neural.int8 import check_convertible, int8_runtime
 from systems.neural.options import NeuralOptions
 from systems.neural.pieces import Pieces
 from systems.progress import progress
@@ -53,6 +54,8 @@ class Network(nn.Module):
     def fresh(cls, options: NeuralOptions, seed: int, **arguments: Any) -> Self:
         torch.manual_seed(seed)
         network = cls(Encoder(options.encoder), **arguments)
+        if options.precision == "int8":
+            check_convertible(network.encoder)
         network.encoder.freeze(options.frozen_layers)
         return network.to(pick_device(options.device))
 
@@ -85,8 +88,6 @@ class Network(nn.Module):
         """Turns from training to prediction."""
         self.eval()
         if options.precision == "int8":
-            from systems.neural.int8 import int8_runtime
-
             self.encoder.runtime = int8_runtime(self.cpu().encoder, folder)
         return self
 
