@@ -1,5 +1,6 @@
 """The ExSim labeller (eHealth-KD 2020): a word takes the label of the most similar training entity."""
 
+import logging
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -9,14 +10,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from scorer import InputError
 from systems.options import option
 from systems.text.lexicon import Lexicon, longest_first, phrase, with_measurements
 from systems.text.sentences import Arc, Mention, Sentence, SentenceSystem, untagged
+from systems.text.vectors import Vectors, read_vectors
 
-Vectors = NDArray[np.float32]
+log = logging.getLogger("relboard")
 _SUBWORDS = 3, 6
 _BUCKETS = 50_000
 
@@ -39,17 +39,30 @@ class Word2VecOptions:
 class Word2Vec(SentenceSystem):
     Options = Word2VecOptions
     options: Word2VecOptions
+    rows: dict[str, int]
+    table: Vectors
+    subwords: Vectors
 
     def learn(self, sentences: list[Sentence]) -> None:
         counts = Counter((phrase(sentence, m), m.label) for sentence in sentences for m in sentence.mentions)
         self.lexicon = Lexicon(
             dict(sorted(counts, key=counts.__getitem__))
         )  # the commonest label comes last, and stays
-        lists = [[phrase(sentence, mention) for mention in sentence.mentions] for sentence in sentences]
-        learnt = _read_vectors(self.options.vectors) if self.options.vectors else self._train(lists)
-        self.rows: dict[str, int] = learnt.key_to_index
-        self.table: Vectors = learnt.vectors
-        self.subwords: Vectors = getattr(learnt, "vectors_ngrams", learnt.vectors[:0])
+        if self.options.vectors:
+            self._read(self.options.vectors)
+            return
+        learnt = self._train([[phrase(sentence, m) for m in sentence.mentions] for sentence in sentences])
+        self.rows, self.table = learnt.key_to_index, learnt.vectors
+        self.subwords = getattr(learnt, "vectors_ngrams", learnt.vectors[:0])
+
+    def _read(self, name: str) -> None:
+        self.rows, self.table = read_vectors(name)
+        self.subwords = self.table[:0]
+        if not any(word in self.rows for text in self.lexicon.labels for word in (text, *text.split())):
+            log.warning(
+                f"{name}: no training entity has a vector here, so no word will be found similar to one. "
+                "Check the file's language."
+            )
 
     def _train(self, lists: list[list[str]]) -> Any:
         from gensim import models
@@ -165,16 +178,6 @@ class Word2Vec(SentenceSystem):
         super().load(folder)
         with np.load(folder / "vectors.npz", allow_pickle=False) as arrays:
             self.table, self.subwords = arrays["table"], arrays["subwords"]
-
-
-def _read_vectors(name: str) -> Any:
-    from gensim.models import KeyedVectors
-
-    path = Path(name).expanduser()
-    try:
-        return KeyedVectors.load_word2vec_format(path, binary=".bin" in path.suffixes)
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(f"{name}: this is not a vector file in word2vec's format ({error}).") from error
 
 
 def _content_words(sentence: Sentence) -> dict[int, str]:
