@@ -3,7 +3,6 @@
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -71,16 +70,13 @@ class Joint(NeuralSystem):
 
     def _drawn(self, sentences: Sequence[Sentence], rng: random.Random) -> list[Sentence]:
         """One epoch: every annotated sentence, and a share of the others, of which a text has many."""
-        options = self.options
-        drawn = []
-        for sentence in sentences:
-            has_digit = re.search(r"[0-9]", sentence.text)
-            if sentence.mentions or rng.random() < (
-                options.digit_share if has_digit else options.other_share
-            ):
-                perturb = options.perturb_numbers and rng.random() < options.perturb_numbers
-                drawn.append(_with_new_digits(sentence, rng) if perturb else sentence)
-        return drawn
+        return [
+            sentence for sentence in sentences if sentence.mentions or rng.random() < self._share(sentence)
+        ]
+
+    def _share(self, sentence: Sentence) -> float:
+        has_digit = re.search(r"[0-9]", sentence.text)
+        return self.options.digit_share if has_digit else self.options.other_share
 
     def _examples(self, sentences: Sequence[Sentence]) -> list[JointExample]:
         return list(map(self._example, self.network.encoder.split(sentences), sentences))
@@ -122,11 +118,4 @@ class Joint(NeuralSystem):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.screen = Screen.from_json(state["screen"])
-        self.links_seen = state.get("links_seen", 0)  # not in the models of 0.1.0
-
-
-def _with_new_digits(sentence: Sentence, rng: random.Random) -> Sentence:
-    """Digit for digit, so that every offset holds. Zeros stay, since they give a number its look."""
-    return replace(
-        sentence, text=re.sub(r"(?<![^\W\d])[1-9]", lambda _: rng.choice("123456789"), sentence.text)
-    )
+        self.links_seen = state["links_seen"]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, groupby, product
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import torch
@@ -44,15 +44,22 @@ class Neighbours(nn.Module):
         )
 
     def forward(self, hidden: Tensor, sources: Tensor, targets: Tensor, words: int) -> Tensor:
+        """`hidden` has a row for each pair; `sources` and `targets` say at which of the words its sides start."""
+
+        def pass_on(messages: Tensor, left_at: Tensor, read_at: Tensor) -> Tensor:
+            """Each pair leaves its message at one word, and reads the strongest of those left at one word."""
+            places = left_at[:, None].expand_as(messages)
+            strongest = messages.new_zeros(words, _MESSAGE).scatter_reduce(0, places, messages, "amax")
+            return strongest.index_select(0, read_at)
+
         normal = self.norm(hidden)
-        heard = [
-            message.new_zeros(words, _MESSAGE)
-            .scatter_reduce(0, sender[:, None].expand_as(message), message, "amax")
-            .index_select(0, hearer)
-            for message, (sender, hearer) in zip(
-                self.message(normal).chunk(4, dim=-1), product((sources, targets), repeat=2), strict=True
-            )
-        ]
+        messages = self.message(normal).chunk(4, dim=-1)
+        heard = (
+            pass_on(messages[0], left_at=sources, read_at=sources),  # from pairs with the same source
+            pass_on(messages[1], left_at=sources, read_at=targets),  # from pairs that start where this ends
+            pass_on(messages[2], left_at=targets, read_at=sources),  # from pairs that end where this starts
+            pass_on(messages[3], left_at=targets, read_at=targets),  # from pairs with the same target
+        )
         update: Tensor = self.update(torch.cat([normal, *heard], dim=-1))
         return hidden + update
 
@@ -140,7 +147,7 @@ class JointNetwork(Network):
         classes: int,
         recurrent: bool,
         pointing: bool,
-        neighbours: bool = False,
+        neighbours: bool,
     ) -> None:
         super().__init__(
             encoder,

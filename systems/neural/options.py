@@ -24,7 +24,6 @@ class NeuralOptions:
         0, "Lowest encoder layers left untrained; word embeddings always are", least=0
     )
     layer_decay: float = option(1.0, "Each layer's rate as a share of the one above", least=0, most=1)
-    average_epochs: int = option(1, "Keep the mean of the weights after this many last epochs", least=1)
     mixed_precision: bool = option(True, "Train in bfloat16 where the processor or GPU has it")
     device: str = option("auto", "auto (CUDA, then MPS, then the CPU), or a torch device", predict_only=True)
     precision: Literal["full", "int8"] = option("full", "int8 predicts with ONNX Runtime", predict_only=True)
@@ -78,9 +77,6 @@ class JointOptions(NeuralOptions):
         0.5, "Share of unannotated sentences with a digit in an epoch", least=0, most=1
     )
     other_share: float = option(0.15, "Share of the other unannotated sentences in an epoch", least=0, most=1)
-    perturb_numbers: float = option(
-        0.0, "Chance that a sentence gets new digits in an epoch", least=0, most=1
-    )
     neighbours: bool = option(True, "Let each pair see the other pairs of its two sides")
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
     threshold: float | None = option(

@@ -53,7 +53,7 @@ def train(
                 total += state.step(batch, _rate(step, steps, options.warmup), examples_per_step)
                 step += 1
                 advance(_size(batch))
-            state.finish_epoch(len(plan))
+            state.epoch += 1
             report = f"loss {total / max(sum(map(len, epoch)), 1):.3f}"
             if validation:
                 losses = network.eval().over(validation, lambda b: [float(network.loss(b)) / len(b)] * len(b))
@@ -99,13 +99,12 @@ class _State:
     """All that changes during training."""
 
     def __init__(self, network: Network, options: NeuralOptions) -> None:
-        self.network, self.average_epochs = network, options.average_epochs
+        self.network = network
         self.weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         self.optimiser = torch.optim.AdamW(
             self._groups(options), fused=network.device.type in ("cpu", "cuda")
         )
         self.mixed = options.mixed_precision and has_bfloat16(network.device)
-        self.sums: dict[str, Tensor] = {}
         self.epoch, self.seconds = 0, 0.0
 
     def _groups(self, options: NeuralOptions) -> list[dict[str, Any]]:
@@ -134,21 +133,10 @@ class _State:
         self.optimiser.step()
         return loss.item()
 
-    @torch.no_grad()
-    def finish_epoch(self, epochs: int) -> None:
-        self.epoch += 1
-        averaged = min(self.average_epochs, epochs)
-        if averaged > 1 and self.epoch > epochs - averaged:
-            for name, weight in self.weights.items():
-                self.sums[name] = self.sums.get(name, 0) + weight
-                if self.epoch == epochs:
-                    weight.copy_(self.sums[name] / averaged)
-
     def store(self, path: Path, is_last: bool) -> None:
         tensors = {f"weight {name}": weight.detach() for name, weight in self.weights.items()}
         tensors["progress -"] = torch.tensor([self.epoch, self.seconds], dtype=torch.float64)
         if not is_last:
-            tensors |= {f"sum {name}": total for name, total in self.sums.items()}
             for name, weight in self.weights.items():
                 tensors |= {f"{kind} {name}": value for kind, value in self.optimiser.state[weight].items()}
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -165,7 +153,5 @@ class _State:
             value = stored.to(self.network.device, copy=True)
             if kind == "weight":
                 self.weights[name].copy_(value)
-            elif kind == "sum":
-                self.sums[name] = value
             else:
                 self.optimiser.state[self.weights[name]][kind] = value

@@ -1,4 +1,3 @@
-import json
 import os
 import random
 from dataclasses import replace
@@ -230,21 +229,34 @@ def test_a_pair_hears_only_the_pairs_of_its_own_sides():
     assert torch.equal(before[2], after[2])
 
 
-def test_a_joint_model_of_version_0_1_0_opens(tiny_encoders, tmp_path):
-    saved = _system("joint", tiny_encoders["wordpiece"], neighbours=False)
+@pytest.mark.parametrize(
+    ("message", "hearers"),
+    [(0, [1]), (1, [2]), (2, [3]), (3, [4])],
+    ids=["sources", "before", "after", "targets"],
+)
+def test_each_message_keeps_the_route_that_saved_weights_learnt(message, hearers):
+    torch.manual_seed(0)
+    neighbours = Neighbours().eval()
+    sources, targets = torch.tensor([(0, 1), (0, 2), (3, 0), (1, 4), (5, 1)]).T
+    hidden = torch.randn(5, neighbours.message.in_features)
+    changed = torch.cat([torch.randn_like(hidden[:1]), hidden[1:]])
+    with torch.no_grad():
+        for n, weights in enumerate(neighbours.message.weight.chunk(4)):
+            weights *= n == message
+    before, after = (neighbours(pairs, sources, targets, 6) for pairs in (hidden, changed))
+    assert [n for n in range(1, 5) if not torch.equal(before[n], after[n])] == hearers
+
+
+def test_a_joint_model_without_neighbours_opens(tiny_encoders, tmp_path):
+    saved, loaded = (_system("joint", tiny_encoders["wordpiece"], neighbours=False) for _ in range(2))
     saved.fit(FEW)
     saved.save(tmp_path)
-    for file, later in (("state.json", "links_seen"), ("network/heads.json", "neighbours")):
-        stored = json.loads((tmp_path / file).read_text())
-        del stored[later]
-        (tmp_path / file).write_text(json.dumps(stored))
-    loaded = _system("joint", tiny_encoders["wordpiece"])
     loaded.load(tmp_path)
     assert _f1(loaded, FEW) == 1
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypatch, caplog):
-    settings = {"epochs": 4, "average_epochs": 3, "layer_decay": 0.9, "perturb_numbers": 0.5}
+    settings = {"epochs": 4, "layer_decay": 0.9}
     unbroken, broken, resumed = (
         _system("joint", tiny_encoders["bpe"], folder, **settings) for folder in (None, tmp_path, tmp_path)
     )
