@@ -1,6 +1,5 @@
 """Word vectors from a file that another program wrote, in word2vec's text or binary format or in GloVe's."""
 
-import codecs
 import io
 import logging
 import re
@@ -20,10 +19,9 @@ from scorer import InputError
 log = logging.getLogger("relboard")
 Vectors = NDArray[np.float32]
 _HEADER = re.compile(r"\s*([0-9]+)\s+([0-9]+)\s*")
-_FORMATS = "Expected word2vec's text format, or its binary one under a name that ends in .bin."
+_FORMATS = "Expected word2vec's text format in UTF-8, or its binary one under a name that ends in .bin."
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
-# Keeps the bytes that are not UTF-8, so that one bad word spoils no other.
-_KEEP_BYTES = "surrogateescape"
+_MOST_BROKEN = 0.001
 
 
 class WordVectors(NamedTuple):
@@ -47,7 +45,8 @@ def read_vectors(name: str) -> WordVectors:
         raise InputError(f"{name}: the file holds no vectors. {_FORMATS}")
     if len(unusable := np.flatnonzero(~np.isfinite(table).all(axis=1))):
         raise InputError(f"{name}: the vector of {words[unusable[0]]!r} holds NaN or infinity. Remove it.")
-    return WordVectors(_by_lower_case(_decoded(words, name)), table)
+    _check_encoding(words, name)
+    return WordVectors(_by_lower_case(words), table)
 
 
 def _by_lower_case(words: Sequence[str]) -> dict[str, int]:
@@ -62,19 +61,17 @@ def _by_lower_case(words: Sequence[str]) -> dict[str, int]:
     return rows
 
 
-def _decoded(words: Sequence[str], name: str) -> list[str]:
-    """The words that are not UTF-8 were saved by Windows, or cut in mid-letter by word2vec's length limit."""
-    mended = {
-        word: word.encode(errors=_KEEP_BYTES).decode("cp1252", errors="replace")
-        for word in words
-        if re.search("[\udc80-\udcff]", word)
-    }
-    if mended:
-        log.warning(
-            f"{name}: {len(mended):,} of {len(words):,} words, such as {next(iter(mended.values()))!r}, "
-            "are not UTF-8 and were read as cp1252. If they matter and look wrong, save the file as UTF-8."
+def _check_encoding(words: Sequence[str], name: str) -> None:
+    """word2vec cuts a long word in mid-letter now and then. Many such words mean another encoding."""
+    broken = [word for word in words if "\ufffd" in word]
+    if len(broken) > max(1, len(words) * _MOST_BROKEN):
+        raise InputError(
+            f"{name}: {len(broken):,} words, such as {broken[0]!r}, are not UTF-8. Save it as UTF-8."
         )
-    return [mended.get(word, word) for word in words]
+    if broken:
+        log.warning(
+            "%s: %d word(s), such as %r, are not UTF-8 and match nothing.", name, len(broken), broken[0]
+        )
 
 
 def _is_binary(path: Path) -> bool:
@@ -88,7 +85,7 @@ def _is_binary(path: Path) -> bool:
 def _read_binary(path: Path) -> tuple[list[str], Vectors]:
     from gensim.models import KeyedVectors
 
-    read = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors=_KEEP_BYTES)
+    read = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
     return read.index_to_key, read.vectors
 
 
@@ -138,13 +135,11 @@ def _lines(path: Path) -> Iterator[_Line]:
     from gensim import utils
 
     with utils.open(path, "rb") as stream:  # it unpacks .gz and .bz2
-        opening = stream.peek(4)
-        if opening.startswith(_FASTTEXT_MAGIC):
+        if stream.peek(4).startswith(_FASTTEXT_MAGIC):
             raise InputError(
                 f"{path}: this is a whole fastText model. Give the .vec file that comes with it."
             )
-        is_utf16 = opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = io.TextIOWrapper(stream, "utf-16" if is_utf16 else "utf-8-sig", errors=_KEEP_BYTES)
+        text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
         yield from (_Line(n, line.rstrip()) for n, line in enumerate(text, 1) if line.strip())
 
 

@@ -43,8 +43,6 @@ SAVED = {
     "first-wins.vec": _text([*ROWS, "GRIPE 0 1 0"]).replace("gripe", "Gripe"),
     "decomposed.vec": unicodedata.normalize("NFD", CLEAN),
     "mark.vec": CLEAN.encode("utf-8-sig"),
-    "utf-16.vec": CLEAN.encode("utf-16"),
-    "cp1252.vec": CLEAN.encode("cp1252"),
     "crlf.vec": CLEAN.replace("\n", " \r\n"),
     "cr.vec": CLEAN.replace("\n", "\r"),
     "blank-lines.vec": "\n" + CLEAN.replace("\n", "\n\n"),
@@ -68,12 +66,14 @@ def test_a_word_cut_in_mid_letter_spoils_no_other(cli):
     folder = ROOT / "tests/faults/cut-vector-word"
     ran = cli("run", folder / "t.toml", "word2vec", "--set", f"vectors={folder / 'cut.bin'}")
     assert ran.status == 0, ran.err
-    assert "1 of 4 words, such as 'inyecciÃ'" in ran.err
+    assert "1 word(s), such as 'inyecci" in ran.err
 
     assert _labels(_text([*ROWS, "inyecci? 0 0 1"]).encode().replace(b"?", b"\xc3")) == LABELS
 
 
 REFUSED = {
+    "utf-16.vec": (CLEAN.encode("utf-16"), "in UTF-8"),
+    "cp1252.vec": (_text([*ROWS, "niño 0 0 1", "día 0 0 1"]).encode("cp1252"), "Save it as UTF-8"),
     "lone-number.vec": (_text([*ROWS, "tos 1"]), r":6: 'tos 1' is not a word and then 3 numbers"),
     "extra-number.vec": (_text([*ROWS, "tos 1 0 0 0"]), ":6: "),
     "no-word.vec": (_text([*ROWS, "1 0 0"]), ":6: "),
