@@ -9,9 +9,12 @@ from harness.store.writing import Writer
 from harness.version import VERSION
 from scorer import InputError
 from scorer.files import File
+from systems.registry import BUILTIN
 
 FORMAT_VERSION = 1
 MANIFEST = "relboard-model.json"
+_RETIRED_OPTIONS = ("average_epochs", "perturb_numbers")
+"""Stored models name these options of the built-in systems, which only ever affected training."""
 
 
 def member_folder(model: Path, position: int) -> Path:
@@ -45,4 +48,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder}: this model has format {version}, and needs a newer relboard. Upgrade it."
         )
-    return manifest
+    return manifest | {"options": _without_retired(manifest["system"], manifest["options"])}
+
+
+def _without_retired(system: str, options: dict[str, Any]) -> dict[str, Any]:
+    def is_retired(key: str) -> bool:
+        owner, _, name = key.rpartition(".")
+        return name in _RETIRED_OPTIONS and (owner or system) in BUILTIN
+
+    return {key: value for key, value in options.items() if not is_retired(key)}
