@@ -65,6 +65,8 @@ class Document:
     """For machine-annotated training data, how far its annotators agreed, from 0 to 1."""
     unordered: frozenset[str] = frozenset()
     """The labels of the relations that have no direction."""
+    roles: frozenset[tuple[str, str, str]] = field(default=frozenset(), compare=False)
+    """Where a corpus names the two ends of a relation: the label, the source's name and the target's."""
 
     def text_of(self, entity: Entity) -> str:
         return " ".join(self.text[start:end] for start, end in entity.spans)

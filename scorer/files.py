@@ -1,5 +1,6 @@
 """Files, folders and zips as one thing to read from, within the size limits."""
 
+import io
 import os
 import re
 import zipfile
@@ -131,10 +132,17 @@ def _check_size(name: str, size: int) -> None:
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
 
 
-def _open_zip(path: Path) -> Tree:
+def unzipped(file: File) -> Tree:
+    """The files of a zip that lies in a folder or in another zip."""
+    return {
+        name: own for name, own in _open_zip(Path(file.name), file.read()).items() if not is_clutter(name)
+    }
+
+
+def _open_zip(path: Path, content: bytes | None = None) -> Tree:
     try:
-        _check_size(str(path), path.stat().st_size)
-        archive = zipfile.ZipFile(path)
+        _check_size(str(path), path.stat().st_size if content is None else len(content))
+        archive = zipfile.ZipFile(path if content is None else io.BytesIO(content))
     except _ZIP_ERRORS as error:
         raise InputError(f"{path}: this is not a readable zip ({error}). Make it again.") from error
     entries = archive.infolist()
