@@ -1,48 +1,51 @@
-"""Ordinary brat projects: a `.txt` and an `.ann` for each whole document."""
+"""Ordinary brat projects: for each whole document a `.txt`, and an `.ann` or BioNLP's `.a1` and `.a2`."""
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from scorer.documents import Document, Entity, Relation
-from scorer.files import File, Tree, split_lines, with_line_feeds
-from scorer.formats import standoff
+from scorer.files import File, Tree, is_clutter, split_lines, with_line_feeds
+from scorer.formats import brat_lines, brat_sets, quotes
+from scorer.formats.brat_files import Files, by_document
+from scorer.formats.brat_schema import CONFIGURATION, Schema
+from scorer.formats.brat_writing import annotation_file
 from scorer.formats.matching import essence, moved_onto, note_mismatched_ids
-from scorer.problems import InputError, Official, Reading
+from scorer.formats.standoff import Arc, Mention
+from scorer.problems import InputError, Log, Official, Reading
 
 
 def file_pairs(tree: Tree, reading: Reading) -> dict[PurePosixPath, tuple[File, File]]:
     """Each `.txt` with its `.ann`, by their path without the ending."""
-    halves = {(path.with_suffix(""), path.suffix.lower()): file for path, file in tree.items()}
-    pairs = {}
-    for (stem, suffix), file in halves.items():
-        other = {".txt": ".ann", ".ann": ".txt"}.get(suffix)
-        if other and (stem, other) not in halves:
-            hint = " An empty one will do." if other == ".ann" else ""
-            reading.log(file.name).refuse(
-                None, f"{stem.name}{other} is missing. Put it beside this file.{hint}"
-            )
-        elif suffix == ".txt":
-            pairs[stem] = file, halves[stem, ".ann"]
-    return pairs
+    halves = {path: file for path, file in tree.items() if path.suffix.lower() in (".txt", ".ann")}
+    return {stem: (own.text, own.annotations[0]) for stem, own in by_document(halves, reading).items()}
 
 
 def read(tree: Tree, expected: Sequence[Document] | None = None) -> Reading:
-    """Reads every pair of files. `expected` is the input that they answer, if they are a prediction."""
+    """Reads every document. `expected` is the input that they answer, if they are a prediction."""
     reading = Reading()
-    pairs = file_pairs(tree, reading)
+    found = by_document(tree, reading, may_be_blind=expected is None)
+    schema = Schema(expected or ())
+    for path, file in tree.items():
+        if path.name == CONFIGURATION:
+            schema.configure(file)
     inputs = {document.id: document.text for document in expected or ()}
-    shared = _wrapping_folders(list(pairs), inputs)
-    for stem, (text, annotations) in pairs.items():
-        document = _read_pair("/".join(stem.parts[shared:]), text, annotations, reading)
+    shared = _wrapping_folders(list(found), inputs)
+    documents = []
+    for stem, files in found.items():
+        document = _read_document("/".join(stem.parts[shared:]), files, schema, reading)
         wanted = inputs.get(document.id, document.text)
         if wanted != document.text and essence(wanted) != essence(document.text):
             cause = "this text is not the input's. Use the input's text unchanged."
-            reading.log(text.name).refuse(None, cause, Official.MISREADS)
-        reading.documents.append(document if wanted == document.text else moved_onto(document, wanted))
-    if expected is not None and pairs:
-        folder = next(iter(pairs.values()))[0].name.rpartition("/")[0] or "."
-        note_mismatched_ids(reading.log(folder), list(inputs), [d.id for d in reading.documents])
+            reading.log(files.text.name).refuse(None, cause, Official.MISREADS)
+        documents.append(document if wanted == document.text else moved_onto(document, wanted))
+    reading.documents = schema.applied_to(documents)
+    if expected is not None and found:
+        folder = next(iter(found.values())).text.name.rpartition("/")[0] or "."
+        note_mismatched_ids(reading.log(folder), list(inputs), [d.id for d in documents])
     return reading
 
 
@@ -56,51 +59,81 @@ def _wrapping_folders(stems: Sequence[PurePosixPath], known_ids: Container[str])
     return depth
 
 
-def _read_pair(id: str, text_file: File, annotations: File, reading: Reading) -> Document:
-    log = reading.log(annotations.name)
-    raw, _, has_mark = text_file.decode()
-    parsed = standoff.parse(enumerate(split_lines(annotations.decode().text), 1), log)
+def _read_document(id: str, files: Files, schema: Schema, reading: Reading) -> Document:
+    # The files refer to each other's ids, so they are read as one, and each problem is traced back after.
+    contents = [split_lines(file.decode().text) for file in files.annotations]
+    log = Log("", [])
+    parsed = brat_lines.parse([line for lines in contents for line in lines], log)
     reading.passed_over += parsed.passed_over
+    text, entities = _entities(files.text, parsed.mentions, log)
+    relations = _relations([schema.directed(arc, log) for arc in parsed.arcs], parsed.mentions)
 
-    forms = [raw, with_line_feeds(raw)]
-    forms += ["\ufeff" + form for form in forms if has_mark]
-    as_saved = list(forms)
+    lines_before = [0, *accumulate(map(len, contents))]
+    for problem in log.problems:
+        at = bisect_left(lines_before, problem.line or 1) - 1
+        line = problem.line and problem.line - lines_before[at]
+        reading.problems.append(replace(problem, file=files.annotations[at].name, line=line))
+    return Document(id, text, entities=entities, relations=relations)
+
+
+def _entities(text_file: File, mentions: Sequence[Mention], log: Log) -> tuple[str, tuple[Entity, ...]]:
+    """The text as it was annotated, and an entity for each mention."""
+    decoded = text_file.decode()
+    with_feeds = with_line_feeds(decoded.text)
+    as_saved = [decoded.text, with_feeds]
+    as_saved += ["\ufeff" + form for form in as_saved if decoded.has_mark]
     # Git, editors and the clipboard change a text after it was annotated.
-    forms += [
-        forms[1].replace("\n", "\r\n"),
-        "\n".join(line.rstrip(" \t") for line in forms[1].split("\n")),
-        unicodedata.normalize("NFC", forms[1]),
+    earlier = [
+        with_feeds.replace("\n", "\r\n"),
+        "\n".join(line.rstrip(" \t") for line in with_feeds.split("\n")),
+        unicodedata.normalize("NFC", with_feeds),
     ]
-    text = standoff.counted_text(forms, parsed.mentions)
+    counting = quotes.counting(as_saved + earlier, mentions)
+    text = counting.text
     if text not in as_saved:
         cause = "the line ends or accents of the text changed after it was annotated; it is read as it was."
         log.repair(None, cause, Official.READS)
-    misquoted = standoff.note_misquotes(parsed.mentions, text, log)
-    if len(misquoted) > max(len(parsed.mentions) / 2, 2):
+    if counting.unit:
+        cause = f"the offsets count {counting.unit.name}, as the text column shows; they are read so."
+        log.repair(None, cause, Official.READS)
+    counting.note_misquotes(log)
+    if len(counting.misquoted) > max(len(mentions) / 2, 2):
         cause = f"most entities, from here on, do not cover their text. Has {text_file.name} been edited? Restore it."
-        log.refuse(misquoted[0], cause, Official.MISREADS)
-    mark = int(has_mark and text.startswith("\ufeff"))
+        log.refuse(counting.misquoted[0].line, cause, Official.MISREADS)
 
-    position: dict[str, int] = {}
-    entities: list[Entity] = []
-    for mention in parsed.mentions:
+    mark = int(decoded.has_mark and text.startswith("\ufeff"))
+    for mention in counting.mentions:
         if not all(mark <= start <= end <= len(text) for start, end in mention.spans):
             cause = f"{mention.id} is no span of the text's {len(text)} characters. Check its offsets."
             log.refuse(mention.line, cause)
-        if mention.id in position:
-            log.refuse(
-                mention.line, f"relations cannot tell the two {mention.id} apart. Give each its own id."
-            )
-        position[mention.id] = len(entities)
-        entities.append(Entity(mention.label, tuple(sorted(mention.spans))).shifted(-mark))
-    relations = (Relation(arc.label, position[arc.source], position[arc.target]) for arc in parsed.arcs)
-    return Document(id, text[mark:], entities=tuple(entities), relations=tuple(relations))
+    entities = (Entity(mention.label, tuple(sorted(mention.spans))) for mention in counting.mentions)
+    return text[mark:], tuple(entity.shifted(-mark) if mark else entity for entity in entities)
+
+
+def _relations(arcs: Sequence[Arc], mentions: Sequence[Mention]) -> tuple[Relation, ...]:
+    position = {mention.id: at for at, mention in enumerate(mentions)}
+    relations: list[Relation] = []
+    in_sets: list[Relation] = []
+    for arc in arcs:
+        relation = Relation(arc.label, position[arc.source], position[arc.target])
+        (in_sets if arc.is_in_set else relations).append(relation)
+    return (*relations, *brat_sets.as_relations(brat_sets.connected(in_sets)))
 
 
 def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
     """The name and the content of each file."""
+    taken: dict[str, str] = {}
     for document in documents:
-        if any(part in ("", ".", "..") for part in document.id.replace("\\", "/").split("/")):
+        path = document.id.replace("\\", "/")
+        # A hidden file would be passed over when the folder is read.
+        if any(part in ("", ".") for part in path.split("/")) or is_clutter(PurePosixPath(path)):
             raise InputError(f"the document id {document.id!r} cannot name a file. Rename the document.")
+        name = unicodedata.normalize("NFC", path).lower()  # as Windows and macOS compare names
+        if name in taken:
+            raise InputError(
+                f"the documents {taken[name]!r} and {document.id!r} would share one file, at least on Windows "
+                "and macOS. Give each its own id, in more than letter case."
+            )
+        taken[name] = document.id
         yield f"{document.id}.txt", document.text
-        yield f"{document.id}.ann", "".join(standoff.lines_of([document]))
+        yield f"{document.id}.ann", annotation_file(document)

@@ -9,7 +9,7 @@ from operator import add
 
 from scorer.documents import Document, Entity, Relation
 from scorer.files import Decoded, File, with_line_feeds
-from scorer.formats import standoff
+from scorer.formats import quotes, standoff
 from scorer.formats.excerpt import relevant_lines
 from scorer.formats.matching import moved_onto, pair_sentences
 from scorer.metrics.ehealthkd import cut_at_spaces, official_order
@@ -136,20 +136,23 @@ def _place(
     lines: Iterable[tuple[int, str]], text: _Text, text_log: Log, log: Log, reading: Reading
 ) -> dict[int, tuple[list[Entity], list[Relation]]]:
     """Entities and relations by the position of their sentence."""
-    parsed = standoff.parse(lines, log)
+    parsed = standoff.Parser(log).parse(lines)
     reading.passed_over += parsed.passed_over
     for number, cause in parsed.beyond_2020:
         log.repair(number, cause, Official.STOPS)
-    form = standoff.counted_text(text.forms(), parsed.mentions)
+    counting = quotes.counting(text.forms(), parsed.mentions)
+    form = counting.text
     starts = text.starts(form)
     if form.removeprefix(text.mark) != text.official:
         _report_shift(text, form, text_log)
-    standoff.note_misquotes(parsed.mentions, form, log)
+    if counting.unit:
+        log.repair(None, f"the offsets count {counting.unit.name}. Count characters.", Official.MISREADS)
+    counting.note_misquotes(log)
 
     ends = list(map(add, starts, map(len, text.sentences)))
     placed: dict[int, tuple[list[Entity], list[Relation]]] = defaultdict(lambda: ([], []))
     where: dict[str, tuple[int, int]] = {}
-    for line, id, label, spans, _ in parsed.mentions:
+    for line, id, label, spans, _ in counting.mentions:
         position = bisect_right(ends, spans[0][0])
         if position == len(ends):
             log.refuse(line, f"{id} starts at {spans[0][0]}, beyond the text's end. Check its offsets.")
@@ -167,7 +170,7 @@ def _place(
             sentence = text.sentences[position]
             here = min(earlier, here, key=lambda at: official_order(cut_at_spaces(entities[at[1]], sentence)))
         where[id] = here
-    for line, label, source, target in parsed.arcs:
+    for line, label, source, target, _, _ in parsed.arcs:
         if source not in where or target not in where:
             continue
         if where[source][0] == where[target][0]:

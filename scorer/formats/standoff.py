@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ _PLAIN_ENTITY = re.compile(
 _LOOSE_ENTITY = re.compile(
     rf"(T\S*)\s+(\S+)\s+({_NUMBER}\s+{_NUMBER}(?:\s*;\s*{_NUMBER}\s+{_NUMBER})*)(?:\s+(?!;)(.*))?"
 )
-_SPACES_FOR_BREAKS = str.maketrans(dict.fromkeys("\t\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029", " "))
-_VOTERS = 200
+LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+SPACES_FOR_BREAKS = str.maketrans(dict.fromkeys("\t" + LINE_BREAKS, " "))
 
 
 class Mention(NamedTuple):
@@ -33,6 +33,12 @@ class Arc(NamedTuple):
     label: str
     source: str
     target: str
+    names: tuple[str, ...] = ()
+    """Of the two arguments, unless they are Arg1 and Arg2."""
+    is_in_set: bool = False
+
+    def turned(self) -> "Arc":
+        return self._replace(source=self.target, target=self.source, names=self.names[::-1])
 
 
 @dataclass(slots=True)
@@ -45,14 +51,9 @@ class Standoff:
     """Lines that brat allows and that stop the eHealth-KD scorer."""
 
 
-def parse(lines: Iterable[tuple[int, str]], log: Log) -> Standoff:
-    parser = _Parser(log)
-    for number, line in lines:
-        parser.take(number, line)
-    return parser.finish()
+class Parser:
+    """Reads lines as the eHealth-KD scorer does. `brat_lines` has what brat itself reads otherwise."""
 
-
-class _Parser:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.result = Standoff()
@@ -60,18 +61,34 @@ class _Parser:
         self.arcs: list[Arc] = []
         self.triggers: dict[str, tuple[int, str]] = {}
         self.attributes: list[tuple[int, str]] = []
+        self.has_other_names = False
+        self.kinds = {
+            "T": self._entity,
+            "R": self._relation,
+            "*": self._group,
+            "E": self._event,
+            "A": self._attribute,
+            "M": self._attribute,
+            "N": self._normalisation,
+            "#": self._note,
+        }
 
-    def take(self, number: int, line: str) -> None:
-        if plain := _PLAIN_ENTITY.fullmatch(line):
-            self._add_mention(number, plain)
-            return
+    def parse(self, lines: Iterable[tuple[int, str]]) -> Standoff:
+        for number, line in lines:
+            if plain := _PLAIN_ENTITY.fullmatch(line):
+                self._add_mention(number, plain)
+            else:
+                self._take(number, line)
+        return self._finish()
+
+    def _take(self, number: int, line: str) -> None:
         fields = line.split()
         if not fields:
             self.result.beyond_2020.append((number, "the line is empty. Remove it."))
             return
         if line[0].isspace():
             self.log.repair(number, "the line starts with white space. Remove it.", Official.STOPS)
-        _KINDS.get(fields[0][0], _Parser._other)(self, number, line.strip(), fields)
+        self.kinds.get(fields[0][0], self._other)(number, line.strip(), fields)
 
     def _add_mention(self, number: int, match: re.Match[str]) -> None:
         id, label, written, quote = match.groups()
@@ -99,13 +116,27 @@ class _Parser:
             return
         first_name, _, first = fields[2].rpartition(":")
         second_name, _, second = fields[3].rpartition(":")
-        if (first_name.lower(), second_name.lower()) == ("arg2", "arg1"):
-            cause = "Arg2 stands before Arg1, and arguments are taken by position. Put Arg1 first."
-            self.log.repair(number, cause, Official.MISREADS)
-            first, second = second, first
-        elif not (first_name and second_name):
+        if not (first_name and second_name):
             self.log.repair(number, "the arguments have no names. Write Arg1:T1 Arg2:T2.", Official.STOPS)
-        self.arcs.append(Arc(number, fields[1], first, second))
+            self.arcs.append(Arc(number, fields[1], first, second))
+        elif first_name == "Arg1" and second_name == "Arg2":
+            self.arcs.append(Arc(number, fields[1], first, second))
+        else:
+            self._named_relation(Arc(number, fields[1], first, second, (first_name, second_name)))
+
+    def _named_relation(self, arc: Arc) -> None:
+        names = [name.lower() for name in arc.names]
+        if names == ["arg2", "arg1"]:
+            cause = "Arg2 stands before Arg1, and arguments are taken by position. Put Arg1 first."
+            self.log.repair(arc.line, cause, Official.MISREADS)
+            arc = arc.turned()
+        elif names != ["arg1", "arg2"] and not self.has_other_names:
+            self.has_other_names = True
+            cause = (
+                f"arguments named {' and '.join(arc.names)}, as on line {arc.line}, are taken by position."
+            )
+            self.log.note(None, f"{cause} Put each relation's source first.")
+        self.arcs.append(arc)
 
     def _group(self, number: int, line: str, fields: list[str]) -> None:
         if len(fields) < 3:
@@ -118,13 +149,19 @@ class _Parser:
                 number, f"cannot read the event {quoted(line)}. Expected E1<tab>LABEL:T1 ROLE:T2."
             )
             return
+        if fields[0] in self.triggers:
+            self.log.note(number, f"{fields[0]} is defined twice. Give each its own id.", Official.MISREADS)
         self.triggers[fields[0]] = number, fields[1].partition(":")[2]
-        roles = {role: id for role, _, id in (argument.partition(":") for argument in fields[2:])}
-        if len(roles) < len(fields) - 2:
+        arguments = [argument.partition(":")[::2] for argument in fields[2:]]
+        for role, id in self._counted_arguments(number, arguments):
+            self.event_arcs.append(Arc(number, re.sub(r"\d", "", role).lower(), fields[0], id))
+
+    def _counted_arguments(self, number: int, arguments: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        roles = dict(arguments)
+        if len(roles) < len(arguments):
             cause = "a role occurs twice, and only its last argument counts. Number them: Target, Target2."
             self.log.note(number, cause, Official.MISREADS)
-        for role, id in roles.items():
-            self.event_arcs.append(Arc(number, re.sub(r"\d", "", role).lower(), fields[0], id))
+        return list(roles.items())
 
     def _attribute(self, number: int, line: str, fields: list[str]) -> None:
         self.result.passed_over["attributes"] += 1
@@ -143,23 +180,29 @@ class _Parser:
     def _other(self, number: int, line: str, fields: list[str]) -> None:
         self.log.refuse(number, f"cannot read {quoted(line)}. A line starts with T, R, E, A, * or #.")
 
-    def finish(self) -> Standoff:
+    def _repeated_id(self, mention: Mention, first_line: int) -> None:
+        cause = f"{mention.id} is also defined on line {first_line}. Give each its own id."
+        self.log.note(mention.line, cause, Official.MISREADS)
+
+    def _finish(self) -> Standoff:
         defined: dict[str, int] = {}
         for mention in self.result.mentions:
             if defined.setdefault(mention.id, mention.line) != mention.line:
-                cause = f"{mention.id} is also defined on line {defined[mention.id]}. Give each its own id."
-                self.log.note(mention.line, cause, Official.MISREADS)
+                self._repeated_id(mention, defined[mention.id])
         meaning = {id: id for id in defined}
         for event, (number, trigger) in self.triggers.items():
             meaning[event] = trigger
             if trigger not in defined:
                 self.log.refuse(number, f"the trigger {trigger} is not defined. Define it or drop the event.")
-        for number, label, source, target in self.event_arcs + self.arcs:
-            if source not in meaning or target not in meaning:
-                absent = target if source in meaning else source
-                self.log.refuse(number, f"{absent} is not defined. Define it or drop the relation.")
-            elif meaning[source] in defined and meaning[target] in defined:
-                self.result.arcs.append(Arc(number, label, meaning[source], meaning[target]))
+        for arc in self.event_arcs + self.arcs:
+            source, target = meaning.get(arc.source), meaning.get(arc.target)
+            if source is None or target is None:
+                absent = arc.source if source is None else arc.target
+                self.log.refuse(arc.line, f"{absent} is not defined. Define it or drop the relation.")
+            elif source == arc.source and target == arc.target:
+                self.result.arcs.append(arc)
+            elif source in defined and target in defined:
+                self.result.arcs.append(arc._replace(source=source, target=target))
         for number, id in self.attributes:
             if id not in meaning:
                 self.result.beyond_2020.append(
@@ -168,74 +211,23 @@ class _Parser:
         return self.result
 
 
-_KINDS = {
-    "T": _Parser._entity,
-    "R": _Parser._relation,
-    "*": _Parser._group,
-    "E": _Parser._event,
-    "A": _Parser._attribute,
-    "M": _Parser._attribute,
-    "N": _Parser._normalisation,
-    "#": _Parser._note,
-}
-
-
-def counted_text(candidates: Sequence[str], mentions: Sequence[Mention]) -> str:
-    """Which form of a text the offsets count (with or without CRs, say); the first, unless another fits better.
-
-    The text columns decide. Where they cannot, spans that fall on word boundaries do.
-    """
-    if len(set(candidates)) == 1:
-        return candidates[0]
-    voters = mentions[:: -(len(mentions) // _VOTERS + 1)]
-
-    def fit(text: str) -> tuple[int, int]:
-        return sum(_quotes(m, text) for m in voters), sum(_is_whole_words(m.spans[0], text) for m in voters)
-
-    return max(candidates, key=fit)
-
-
-def _quotes(mention: Mention, text: str) -> bool:
-    covered = " ".join([text[start:end] for start, end in mention.spans])
-    return covered == mention.quote or covered.translate(_SPACES_FOR_BREAKS) == mention.quote
-
-
-def _is_whole_words(span: Span, text: str) -> bool:
-    start, end = span
-    inside, around = text[start:end], text[max(start - 1, 0) : start] + text[end : end + 1]
-    return bool(inside) and inside == inside.strip() and not any(map(str.isalnum, around))
-
-
-def note_misquotes(mentions: Iterable[Mention], text: str, log: Log) -> list[int]:
-    """Returns the lines of the mentions whose text column is not what their offsets cover."""
-    lines = []
-    for mention in mentions:
-        if mention.quote is not None and not _quotes(mention, text):
-            covered = " ".join(text[start:end] for start, end in mention.spans)
-            if sorted(covered.split()) != sorted(mention.quote.split()):
-                cause = f"{mention.id} covers {quoted(covered)}, not {quoted(mention.quote)}."
-                log.note(mention.line, f"{cause} Only the offsets count.")
-                lines.append(mention.line)
-    return lines
-
-
 def lines_of(documents: Iterable[Document]) -> Iterator[str]:
-    """The `.ann` lines for the documents' texts joined by one character each."""
+    """The `.ann` lines of a collection, whose texts are joined by one character each."""
     offset = entities = relations = 0
     for document in documents:
         for number, entity in enumerate(document.entities, entities + 1):
             spans = ";".join(f"{start + offset} {end + offset}" for start, end in entity.spans)
-            quote = document.text_of(entity).translate(_SPACES_FOR_BREAKS)
-            yield f"T{number}\t{_label(entity.label)} {spans}\t{quote if quote.strip() else '_'}\n"
+            quote = document.text_of(entity).translate(SPACES_FOR_BREAKS)
+            yield f"T{number}\t{checked_label(entity.label)} {spans}\t{quote if quote.strip() else '_'}\n"
         for number, relation in enumerate(document.relations, relations + 1):
             source, target = relation.source + entities + 1, relation.target + entities + 1
-            yield f"R{number}\t{_label(relation.label)} Arg1:T{source} Arg2:T{target}\n"
+            yield f"R{number}\t{checked_label(relation.label)} Arg1:T{source} Arg2:T{target}\n"
         offset += len(document.text) + 1
         entities += len(document.entities)
         relations += len(document.relations)
 
 
-def _label(label: str) -> str:
+def checked_label(label: str) -> str:
     if label.split() != [label]:
         raise InputError(f"brat cannot hold the label {label!r}. Use a label without spaces.")
     return label

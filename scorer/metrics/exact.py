@@ -1,6 +1,6 @@
 """Metrics that compare sets, with no partial credit."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 
 from scorer.documents import Document, Entity, Link
 from scorer.metrics.base import Metric, Outcome, Weight
@@ -12,6 +12,17 @@ def _compare(gold: _Items, predicted: _Items, right: str, wrong: str, lost: str)
     for key, item in predicted.items():
         yield Outcome(right if key in gold else wrong, gold.get(key), item)
     yield from (Outcome(lost, item, None) for key, item in gold.items() if key not in predicted)
+
+
+def _links(document: Document, unordered: Container[str]) -> _Items:
+    """A link with no direction is turned to run with the text, so that its two spellings are equal."""
+
+    def turned(link: Link) -> Link:
+        source, target = sorted((link.source, link.target), key=lambda entity: (entity.spans, entity.label))
+        return link._replace(source=source, target=target)
+
+    links = (turned(link) if link.label in unordered else link for link in document.links())
+    return {link[:3]: link for link in links}
 
 
 class Testlink(Metric):
@@ -47,13 +58,13 @@ class Strict(Metric):
     }
 
     def normalised(self, document: Document) -> Document:
-        """Fragments with only white space between them are one span, however they were written."""
+        """Fragments with at most white space between them are one span, however they were written."""
 
         def joined(entity: Entity) -> Entity:
             spans = [min(entity.spans)]
             for start, end in sorted(entity.spans)[1:]:
-                if document.text[spans[-1][1] : start].isspace():
-                    spans[-1] = spans[-1][0], end
+                if start <= spans[-1][1] or document.text[spans[-1][1] : start].isspace():
+                    spans[-1] = spans[-1][0], max(spans[-1][1], end)
                 else:
                     spans.append((start, end))
             return Entity(entity.label, tuple(spans))
@@ -63,6 +74,6 @@ class Strict(Metric):
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         entities: list[_Items] = [{entity: entity for entity in d.entities} for d in (gold, predicted)]
-        links: list[_Items] = [{link[:3]: link for link in d.links()} for d in (gold, predicted)]
+        links = [_links(document, gold.unordered) for document in (gold, predicted)]
         yield from _compare(entities[0], entities[1], "correct_A", "spurious_A", "missing_A")
         yield from _compare(links[0], links[1], "correct_B", "spurious_B", "missing_B")
