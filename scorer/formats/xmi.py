@@ -1,73 +1,157 @@
-"""WebAnno and INCEpTION XMI, as E3C has it: `RML` spans point at their tests through `PERTAINSTO`."""
+"""UIMA CAS XMI, as WebAnno and INCEpTION export it: spans become entities, and their links relations."""
 
-from bisect import bisect_left
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from lxml import etree
-
-from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Link
-from scorer.files import File, Tree
+from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Link, Span
+from scorer.files import Tree
+from scorer.formats import cas, inception
+from scorer.formats.cas import Annotation
+from scorer.formats.layers import Edge, Graph, graph_of, label_features
+from scorer.formats.units import UTF16
 from scorer.problems import Log, Reading
 
-SUFFIXES = (".xmi", ".xml")
-_ID = "{http://www.omg.org/XMI}id"
+_E3C_LAYERS = ("RML", "EVENT", "ACTOR", "BODYPART", "CLINENTITY", "TIMEX3", "METADATA")
+
+
+class _Labels(NamedTuple):
+    """The feature that holds the labels, by layer."""
+
+    of_spans: Mapping[str, str]
+    of_relations: Mapping[str, str]
 
 
 def read(tree: Tree) -> Reading:
     reading = Reading()
-    for path, file in tree.items():
-        # INCEpTION exports the type system beside the documents.
-        if path.suffix.lower() in SUFFIXES and path.stem.lower() != "typesystem":
-            _read_file(path.stem, file, reading)
+    graphs: list[tuple[str, Graph, Log]] = []
+    for id, file in inception.documents_in(tree, reading).items():
+        log = reading.log(file.name)
+        if content := cas.read(file, log):
+            graphs.append((id, graph_of(content, log, reading.passed_over), log))
+
+    # One document may lack a feature or a layer by chance, so the corpus as a whole says how to read it.
+    is_e3c = any(_is_e3c(graph) for _, graph, _ in graphs)
+    for _, graph, _ in graphs:
+        _keep_what_is_read(graph, is_e3c, reading.passed_over)
+    spans = (span for _, graph, _ in graphs for span in graph.spans)
+    labels = _Labels(
+        label_features(span for span in spans if not (is_e3c and span.layer in _E3C_LAYERS)),
+        label_features(edge.carrier for _, graph, _ in graphs for edge in graph.edges if not edge.feature),
+    )
+
+    origin: dict[str, str] = {}
+    for id, graph, log in graphs:
+        for document in _documents(id, graph, labels, log, reading.passed_over):
+            if document.id in origin:
+                log.refuse(None, f"document {document.id} is also in {origin[document.id]}. Rename one.")
+            origin[document.id] = log.file
+            reading.documents.append(document)
+        _count_unread_features(graph, labels, reading.passed_over)
     return reading
 
 
-def _read_file(id: str, file: File, reading: Reading) -> None:
-    log = reading.log(file.name)
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
-    try:
-        root = etree.fromstring(file.read(), parser)
-    except etree.XMLSyntaxError as error:
-        log.refuse(error.lineno, f"this is not well-formed XML ({error.msg}). Export it again.")
-        return
-    sofa = root.find("{*}Sofa")
-    if sofa is None or (text := sofa.get("sofaString")) is None:
-        log.refuse(None, "there is no Sofa element with the text. Export the document as UIMA CAS XMI.")
-        return
-    elements = {element.get(_ID): element for element in root.iterchildren("{*}*")}
-    entity_of = _entity_reader(text, log)
+def _is_result_link(edge: Edge) -> bool:
+    return edge.source.layer == "RML" and edge.feature == "PERTAINSTO"
+
+
+def _is_e3c(graph: Graph) -> bool:
+    has_header = any(span.layer == "METADATA" and "docLanguage" in span.features for span in graph.spans)
+    return has_header or any(map(_is_result_link, graph.edges))
+
+
+def _keep_what_is_read(graph: Graph, is_e3c: bool, passed_over: Counter[str]) -> None:
+    """E3C serves for its result links, and its temporal links would be scored as if they were such."""
+    edges, spans = [], []
+    for edge in graph.edges:
+        if is_e3c and edge.feature and edge.source.layer in _E3C_LAYERS and not _is_result_link(edge):
+            passed_over[f"{edge.feature} links"] += 1
+        else:
+            edges.append(edge)
+    ends = dict.fromkeys(end for edge in edges for end in (edge.source, edge.target))
+    for span in graph.spans:
+        if span in ends:
+            spans.append(span)
+        elif is_e3c and span.layer in _E3C_LAYERS:
+            passed_over[f"{span.layer} spans outside result links"] += 1
+        elif span.offsets and span.offsets[0] == span.offsets[1]:
+            passed_over[f"{span.layer} spans of no width"] += 1
+        else:
+            spans.append(span)
+    graph.edges, graph.spans = edges, list(dict.fromkeys([*spans, *ends]))
+
+
+def _documents(
+    id: str, graph: Graph, labels: _Labels, log: Log, passed_over: Counter[str]
+) -> Iterator[Document]:
+    """One for each view that is annotated; if none is, for the first that has a text."""
+    texts = [sofa for sofa in graph.cas.sofas.values() if "sofaString" in sofa.features]
+    texts.sort(key=lambda sofa: sofa.features.get("sofaID") != "_InitialView")
+    views: dict[Annotation, list[Annotation]] = defaultdict(list)
+    view_of: dict[Annotation, Annotation] = {}
+    for span in graph.spans:
+        sofa = texts[0] if span.sofa is None else graph.cas.sofas.get(span.sofa)
+        if sofa is None or sofa not in texts:
+            log.refuse(
+                span.line, f"the sofa {span.sofa} of this {span.layer} has no text. Export it with its text."
+            )
+            return
+        views[sofa].append(span)
+        view_of[span] = sofa
+    views = views or {texts[0]: []}
+    if unread := len(graph.cas.sofas) - len(views):
+        passed_over["views without annotations"] += unread
+    if across := sum(view_of[edge.source] is not view_of[edge.target] for edge in graph.edges):
+        passed_over["relations between two views"] += across
+
+    for number, (sofa, spans) in enumerate(views.items(), 1):
+        name = id if len(views) == 1 else f"{id}/{sofa.features.get('sofaID', number)}"
+        edges = [edge for edge in graph.edges if view_of[edge.source] is view_of[edge.target] is sofa]
+        yield _annotated(Document(name, sofa.features["sofaString"]), spans, edges, labels, log)
+
+
+def _annotated(
+    document: Document, spans: Sequence[Annotation], edges: Sequence[Edge], labels: _Labels, log: Log
+) -> Document:
+    convert = UTF16.to_code_points(document.text)
+    entities = {
+        span: Entity(_label(span, labels.of_spans), (_span(span, convert, len(document.text), log),))
+        for span in spans
+    }
     links = []
-    linked: set[etree._Element] = set()
-    for result in root.iterchildren("{*}RML"):
-        for link_id in result.get("PERTAINSTO", "").split():
-            link = elements.get(link_id)
-            test = None if link is None else elements.get(link.get("target", ""))
-            if test is None:
-                log.refuse(_line(result), f"the link {link_id} leads nowhere. Export the document again.")
-            elif (source := entity_of(result, RESULT)) and (target := entity_of(test, TEST)):
-                links.append(Link(PERTAINS, source, target))
-                linked.update((result, test))
-    spans = root.iterchildren("{http:///webanno/custom.ecore}*")
-    if others := sum(element.get("begin") is not None and element not in linked for element in spans):
-        reading.passed_over["spans outside result links"] += others
-    reading.documents.append(Document(id, text).annotated(links=links))
+    for edge in edges:
+        source, target = entities[edge.source], entities[edge.target]
+        if _is_result_link(edge):
+            links.append(Link(PERTAINS, Entity(RESULT, source.spans), Entity(TEST, target.spans)))
+        elif edge.feature:
+            links.append(Link(edge.carrier.features.get("role") or edge.feature, source, target))
+        else:
+            links.append(Link(_label(edge.carrier, labels.of_relations), source, target))
+    in_result_links = {end for edge in edges if _is_result_link(edge) for end in (edge.source, edge.target)}
+    return document.annotated([entities[span] for span in spans if span not in in_result_links], links)
 
 
-def _line(element: etree._Element) -> int | None:
-    return element.sourceline  # type: ignore[return-value]
+def _label(annotation: Annotation, features: Mapping[str, str]) -> str:
+    return annotation.features.get(features.get(annotation.layer, ""), "").strip() or annotation.layer
 
 
-def _entity_reader(text: str, log: Log) -> Callable[[etree._Element, str], Entity | None]:
-    # UIMA counts UTF-16 units, in which a character above U+FFFF takes two.
-    wide = [at + n for n, at in enumerate(i for i, character in enumerate(text) if character > "\uffff")]
+def _span(annotation: Annotation, convert: Callable[[int], int], length: int, log: Log) -> Span:
+    written = annotation.offsets or ("", "")
+    if all(offset.isdecimal() and len(offset) < 12 for offset in written):
+        start, end = (convert(int(offset)) for offset in written)
+        if start <= end <= length:
+            return start, end
+    log.refuse(annotation.line, f"{'-'.join(written)} is no span of the text. Export the document again.")
+    return 0, 0
 
-    def entity_of(element: etree._Element, label: str) -> Entity | None:
-        written = element.get("begin", "0"), element.get("end", "")
-        if all(offset.isdecimal() and len(offset) < 12 for offset in written):
-            start, end = (int(offset) - bisect_left(wide, int(offset)) for offset in written)
-            if start <= end <= len(text):
-                return Entity(label, ((start, end),))
-        log.refuse(_line(element), f"{'-'.join(written)} is no span of the text. Export the document again.")
-        return None
 
-    return entity_of
+def _count_unread_features(graph: Graph, labels: _Labels, passed_over: Counter[str]) -> None:
+    read = [(span, {labels.of_spans.get(span.layer)}) for span in graph.spans]
+    for edge in graph.edges:
+        used = {"role", "target"} if edge.feature else {labels.of_relations.get(edge.carrier.layer)}
+        read.append((edge.carrier, {*used}))
+    for annotation, names in read:
+        unread = [name for name, value in annotation.features.items() if value and name not in names]
+        passed_over.update(
+            f"values of {annotation.layer}.{name}" for name in unread + annotation.further_values
+        )
