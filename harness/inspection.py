@@ -1,6 +1,6 @@
 """What a corpus holds, and what is wrong with it, before anything trains on it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -9,12 +9,13 @@ from statistics import median
 from harness.reports.sheet import Sheet
 from harness.tasks.corpus import FOLDS, Corpus
 from harness.tasks.task import SPLITS
-from scorer import Document, InputError
+from scorer import Document, Entity, InputError
 from scorer.formats.matching import essence
 from scorer.problems import Problem, Unusable, some
 from systems.text.sentences import Sentence, sentences_of
 
 _LISTED = 50
+_CONTEXT = 12  # characters
 _SHORTEST_SHARED = 4  # words; headings and stock phrases recur by nature
 
 
@@ -30,7 +31,7 @@ def inspect(task: str | Path) -> list[Sheet]:
         name: [s for d in own for s in sentences_of(d, skipped[name])] for name, own in splits.items()
     }
 
-    sizes, flaws = [], []
+    sizes, flaws, misaligned = [], [], []
     for name, documents in splits.items():
         lengths = [len(sentence.spans) for sentence in sentences[name]] or [0]
         figures = {
@@ -43,10 +44,10 @@ def inspect(task: str | Path) -> list[Sheet]:
             "Relations": sum(len(document.relations) for document in documents),
         }
         sizes.append({"Split": name} | {key: f"{figure:,}" for key, figure in figures.items()})
-        if off := [s.document.id for s in sentences[name] for _ in range(_off_boundaries(s))]:
-            flaws.append(
-                [name, "entities off token boundaries", str(len(off)), some(list(dict.fromkeys(off)))]
-            )
+        if off := list(_off_boundaries(documents, sentences[name])):
+            ids = list(dict.fromkeys(document.id for document, _ in off))
+            flaws.append([name, "entities off token boundaries", str(len(off)), some(ids)])
+            misaligned += [[name, *_described(document, entity)] for document, entity in off]
         flaws += [[name, what, str(count), ""] for what, count in skipped[name].items()]
 
     labels = {name: Counter(_labels(documents)) for name, documents in splits.items()}
@@ -59,6 +60,7 @@ def inspect(task: str | Path) -> list[Sheet]:
     }
     shared = [[a, b, str(len(texts[a] & texts[b]))] for a, b in combinations(texts, 2) if texts[a] & texts[b]]
     problems = [problem for reading in corpus.readings.values() for problem in reading.problems]
+    unread = sum((reading.passed_over for reading in corpus.readings.values()), Counter[str]())
 
     def sheet(title: str, header: list[str], rows: list[list[str]], notes: list[str]) -> Sheet:
         return Sheet(title, header, rows, notes if rows else ["None."])
@@ -69,6 +71,15 @@ def inspect(task: str | Path) -> list[Sheet]:
         ),
         sheet("Labels", ["Of", "Label", *splits], by_label, []),
         sheet("Annotations that systems cannot reach", ["Split", "What", "Count", "In documents"], flaws, []),
+        sheet(
+            "Entities off token boundaries",
+            ["Split", "Document", "Offsets", "Label", "Text", "In context"],
+            misaligned,
+            [],
+        ),
+        sheet(
+            "In the files, but not read", ["What", "Count"], [[k, f"{n:,}"] for k, n in unread.items()], []
+        ),
         sheet("Sentences shared between splits", ["Split", "Split", "Sentences"], shared, []),
         sheet(
             "Problems in the files",
@@ -105,6 +116,23 @@ def _labels(documents: list[Document]) -> Iterator[tuple[str, str]]:
         yield from (("relation", relation.label) for relation in document.relations)
 
 
-def _off_boundaries(sentence: Sentence) -> int:
-    starts, ends = ({span[side] + sentence.offset for span in sentence.spans} for side in (0, 1))
-    return sum(any(a not in starts or b not in ends for a, b in entity.spans) for entity in sentence.entities)
+def _off_boundaries(
+    documents: list[Document], sentences: list[Sentence]
+) -> Iterator[tuple[Document, Entity]]:
+    """The entities that start or end where no token does."""
+    starts: dict[str, set[int]] = defaultdict(set)
+    ends: dict[str, set[int]] = defaultdict(set)
+    for sentence in sentences:
+        starts[sentence.document.id].update(start + sentence.offset for start, _ in sentence.spans)
+        ends[sentence.document.id].update(end + sentence.offset for _, end in sentence.spans)
+    for document in documents:
+        for entity in sorted(document.entities, key=lambda entity: entity.spans):
+            if any(a not in starts[document.id] or b not in ends[document.id] for a, b in entity.spans):
+                yield document, entity
+
+
+def _described(document: Document, entity: Entity) -> list[str]:
+    text, (start, end) = document.text, entity.extent
+    context = f"{text[max(start - _CONTEXT, 0) : start]}[{text[start:end]}]{text[end : end + _CONTEXT]}"
+    offsets = ";".join(f"{a}-{b}" for a, b in entity.spans)
+    return [document.id, offsets, entity.label, document.text_of(entity), context]
