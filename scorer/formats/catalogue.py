@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from scorer.documents import Document
 from scorer.files import File, Tree, is_archive, open_tree
-from scorer.formats import brat, collection, plain, pubtator, rows
+from scorer.formats import brat, brat_files, collection, inception, plain, pubtator, rows
 from scorer.problems import InputError, Reading, unknown
 
 Expected = Sequence[Document] | None
@@ -86,7 +86,10 @@ FORMATS = {
             _one_file(pubtator.write, ".txt"),
         ),
         Format(
-            "brat", (".ann",), lambda tree, expected, _: brat.read(tree, expected), lambda d, _: brat.write(d)
+            "brat",
+            brat_files.SUFFIXES,
+            lambda tree, expected, _: brat.read(tree, expected),
+            lambda d, _: brat.write(d),
         ),
         Format("brat-sentences", (), _read_collection, _write_collection),
         Format("xmi", (".xmi", ".xml"), _read_xmi, None),
@@ -113,16 +116,22 @@ def by_suffix(suffix: str) -> Format | None:
 
 
 def files_at(path: Path, *, keep_clutter: bool = False) -> Tree:
-    """What a path names: a folder's or zip's files, or one file together with its brat other half."""
+    """What a path names: a folder's or zip's files, or one file together with the rest of its brat document."""
     tree = open_tree(path, keep_clutter=keep_clutter)
     if path.is_dir() or is_archive(path):
         return tree
-    other = {".txt": ".ann", ".ann": ".txt", ".TXT": ".ANN", ".ANN": ".TXT"}.get(path.suffix)
-    return tree | open_tree(path.with_suffix(other)) if other and path.with_suffix(other).is_file() else tree
+    suffixes = [".txt", *brat_files.SUFFIXES]
+    if path.suffix.lower() in suffixes:
+        for other in (path.with_suffix(s.upper() if path.suffix.isupper() else s) for s in suffixes):
+            if other.suffix.lower() != path.suffix.lower() and other.is_file():
+                tree |= open_tree(other)
+    return tree
 
 
 def detect(tree: Tree) -> Format:
     """By the files' endings. A `.txt` is brat beside an `.ann`, PubTator if it has `|t|` lines, else text."""
+    if inception.holds_export(tree):
+        return FORMATS["xmi"]
     suffixes = {path.suffix.lower() for path in tree}
     for format in FORMATS.values():
         if format.read and suffixes.intersection(format.suffixes):
