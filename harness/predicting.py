@@ -7,7 +7,7 @@ from harness.converting import format_for, refuse_overwriting, write_documents
 from harness.keeping import load_model
 from harness.runs.recipe import Settings
 from scorer import Document, InputError
-from scorer.formats import standoff
+from scorer.formats.brat_writing import annotation_file
 from scorer.formats.texts import read_texts
 
 _CHARACTERS_AT_ONCE = 200_000
@@ -41,7 +41,7 @@ def _sparing_annotations(answers: Iterable[Document], out: Path) -> Iterator[Doc
     """Predictions never replace other annotations, which may have been made by hand."""
     for answer in answers:
         path = out.with_suffix(".ann") if out.suffix in (".txt", ".ann") else out / f"{answer.id}.ann"
-        if path.is_file() and path.read_bytes() not in (b"", "".join(standoff.lines_of([answer])).encode()):
+        if path.is_file() and path.read_bytes() not in (b"", annotation_file(answer).encode()):
             raise InputError(
                 f"{path}: this holds other annotations. Move them away, or choose another --out."
             )

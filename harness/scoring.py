@@ -124,6 +124,8 @@ def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
     if corpus.format.name == "brat-sentences" and path.is_file() and len(catalogue.files_at(path)) == 1:
         raise InputError(f"{path}: gold needs its .txt and its .ann side by side.")
     documents = reading.usable()
+    if corpus.format.name == "brat" and not any(document.entities for document in documents):
+        raise InputError(f"{path}: this gold holds no annotations. Give the folder with the .ann files.")
     _tell([problem for problem in reading.problems if problem.is_fault])
     return documents
 

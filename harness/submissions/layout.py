@@ -9,7 +9,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.files import Tree, is_archive, is_clutter
-from scorer.formats import catalogue
+from scorer.formats import brat_files, catalogue
 from scorer.problems import Reading
 
 SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
@@ -61,7 +61,7 @@ def parts_of(
         elif ours.name in ("pubtator", "jsonl") and inner.suffix.lower() in (".txt", *ours.suffixes):
             groups[inner][inner] = file
     if is_lone_file(path) or not groups:
-        folders = {inner.parent for inner in tree if inner.suffix.lower() == ".ann"}
+        folders = {inner.parent for inner in tree if inner.suffix.lower() in brat_files.SUFFIXES}
         if not is_lone_file(path) and (not folders or (by_folder and len(folders) > 1)):
             example = f"test/run1/{next(iter(by_folder))}/{STEM}.ann" if by_folder else f"{ours.name} files"
             raise InputError(f"{path}: found no predictions here. Expected {example}.")

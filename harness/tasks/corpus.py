@@ -73,14 +73,18 @@ class Corpus:
             raise InputError(
                 f"{source.path}: the ids {some(repeated)} occur twice. Give each document its own."
             )
+        tokenised = Reading()
         if source.tokens and self.with_tokens:
-            documents = tokens.read(open_tree(source.tokens), documents).usable()
+            tokenised = tokens.read(open_tree(source.tokens), documents)
+            documents = tokenised.usable()
         if source.agreement:
             documents = _with_agreement(documents, source.agreement)
         at_odds = [p for p in reading.problems if p.handling is Handling.NOTED and p.line]
         if len(at_odds) > max(sum(len(document.entities) for document in documents) / 4, 2):
             cause = "So many spans are off that the text must have been changed, or mixes encodings."
             raise Unusable(f"{at_odds[0]} {cause}", at_odds)
+        reading.problems += tokenised.problems
+        reading.passed_over += tokenised.passed_over
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)
