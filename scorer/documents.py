@@ -18,6 +18,12 @@ class Entity:
     label: str
     spans: tuple[Span, ...]
     confidence: float | None = field(default=None, compare=False)
+    concepts: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of what it names, as the corpus writes them: `MESH:D003693`, or `-1` for an unknown one."""
+    parts: tuple[str, ...] = field(default=(), compare=False)
+    """For a composite mention such as "renal and liver failure", the name that goes with each id."""
+    separator: str = field(default="|", compare=False)
+    """What stands between its ids in a file. Corpora differ, and each one's scorer knows only its own."""
 
     @property
     def extent(self) -> Span:
@@ -27,7 +33,8 @@ class Entity:
         return min(start for start, _ in self.spans), max(end for _, end in self.spans)
 
     def shifted(self, by: int) -> "Entity":
-        return Entity(self.label, tuple((s + by, e + by) for s, e in self.spans), self.confidence)
+        spans = tuple([(start + by, end + by) for start, end in self.spans])
+        return Entity(self.label, spans, self.confidence, self.concepts, self.parts, self.separator)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,17 @@ class Relation:
     source: int
     target: int
     confidence: float | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ConceptRelation:
+    """A relation that holds for a whole document. `source` and `target` are concept ids."""
+
+    label: str
+    source: str
+    target: str
+    detail: str = field(default="", compare=False)
+    """What else the corpus says of it, as written: a score in BC5CDR, novelty in BioRED."""
 
 
 class Link(NamedTuple):
@@ -65,6 +83,9 @@ class Document:
     """For machine-annotated training data, how far its annotators agreed, from 0 to 1."""
     unordered: frozenset[str] = frozenset()
     """The labels of the relations that have no direction."""
+    concept_relations: tuple[ConceptRelation, ...] = ()
+    title_length: int | None = None
+    """Where the text is a title, one space and an abstract: how long the title is."""
 
     def text_of(self, entity: Entity) -> str:
         return " ".join(self.text[start:end] for start, end in entity.spans)
@@ -85,11 +106,15 @@ class Document:
             )
             for link in links
         )
-        return replace(self, entities=tuple(position), relations=tuple(relations))
+        return replace(self, entities=tuple(position), relations=tuple(relations), concept_relations=())
 
     def without_gold(self, given: Given = "") -> "Document":
-        """What a system may see: the text, its tokens, and the entities that the scenario supplies."""
+        """What a system may see: the text, its tokens, and the entities that the scenario supplies.
+
+        Supplied entities keep their concept ids, as relations between concepts are made of those.
+        """
         kept = {"": [], "entities": self.entities, "targets": [link.target for link in self.links()]}[given]
         # File order follows the relations, so it would hint at them.
-        in_text_order = sorted(set(kept), key=lambda entity: (entity.spans, entity.label))
-        return replace(self, entities=tuple(in_text_order), relations=(), given=given)
+        distinct = {(entity.spans, entity.label, entity.concepts): entity for entity in kept}
+        in_text_order = tuple(distinct[key] for key in sorted(distinct))
+        return replace(self, entities=in_text_order, relations=(), concept_relations=(), given=given)

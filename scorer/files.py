@@ -1,30 +1,64 @@
 """Files, folders and zips as one thing to read from, within the size limits."""
 
+import io
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
 import charset_normalizer
 
-from scorer.problems import InputError
+from scorer.problems import InputError, Log, quoted
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2**30
 MAX_ZIP_ENTRIES = 100_000
 EMPTY = ".empty folder"
 """Stands in an empty folder, as clutter: such a folder can spoil a submission."""
+_UTF8_NAME = 0x800  # the flag of a zip entry
+_MADE_ON_WINDOWS = 0
+_WORD_BEYOND_ASCII = re.compile(r"\S{0,20}[^\x00-\x7f]\S{0,20}")
 
 
 class Decoded(NamedTuple):
     text: str
     encoding: str
     has_mark: bool
+
+    def note_encoding(self, log: Log) -> None:
+        """Nearly any bytes are valid cp1252, so only a person can tell whether that reading is right."""
+        if self.encoding == "cp1252" and (sample := _WORD_BEYOND_ASCII.search(self.text)):
+            cause = f"this is not valid UTF-8, so it is read as cp1252, which gives {quoted(sample[0])}."
+            log.note(None, f"{cause} If that is garbled, the file mixes encodings. Save all of it as UTF-8.")
+
+
+def _decode(data: bytes, code_page: str = "cp1252") -> Decoded | None:
+    # The first encoding that fits every byte wins. The library gets no sample to judge, because it finds
+    # annotation files too messy to be text, and prefers cp1252's "Î²hCG" to valid UTF-8's "βhCG".
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", code_page], steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
+    return None if match is None else Decoded(str(match).removeprefix("\ufeff"), match.encoding, match.bom)
+
+
+def composed(text: str) -> str:
+    """With each accent as part of its letter, as everything but a Mac's file names has it."""
+    return unicodedata.normalize("NFC", text)
+
+
+def readable_name(name: str | bytes, code_page: str = "cp1252") -> str:
+    """A file's name as its author typed it, whichever system stored it."""
+    if isinstance(name, str) and name.isascii():
+        return name
+    stored = os.fsencode(name)
+    decoded = _decode(stored, code_page)
+    return composed(decoded.text) if decoded else stored.decode("utf-8", "replace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,31 +69,20 @@ class File:
 
     @classmethod
     def at(cls, path: Path) -> "File":
-        return cls(str(path), partial(_read_path, path))
+        return cls(_shown(path), partial(_read_path, path))
 
     def decode(self) -> Decoded:
-        # Annotation files look like noise to a guesser of prose, so no reading is too messy, and the
-        # first of these encodings that fits wins.
-        match = charset_normalizer.from_bytes(
-            self.read(),
-            cp_isolation=[
-                "utf_8",
-                "utf_16",
-                "cp1252",
-                "latin_1",
-            ],  # Windows writes five bytes that cp1252 lacks
-            steps=1,
-            chunk_size=1,
-            threshold=100,
-            preemptive_behaviour=False,
-        ).best()
-        if match is None or "\0" in str(match):
-            raise InputError(f"{self.name}: this is not text in UTF-8, UTF-16 or cp1252. Save it as UTF-8.")
-        return Decoded(str(match).removeprefix("\ufeff"), match.encoding, match.bom)
+        decoded = _decode(self.read())
+        if decoded is None or "\0" in decoded.text:
+            raise InputError(
+                f"{self.name}: this is not text in UTF-8, UTF-16 or cp1252, or it mixes encodings. "
+                "Save it as UTF-8."
+            )
+        return decoded
 
 
 Tree = dict[PurePosixPath, File]
-"""Files by their path inside a folder or zip."""
+"""Files by their path inside a folder or zip. The paths are readable names, which may not be those on disk."""
 
 
 def tree_of(pieces: Iterable[tuple[str, str]]) -> Tree:
@@ -99,28 +122,64 @@ def is_clutter(path: PurePosixPath) -> bool:
 def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:
     """Everything in a folder or zip; for a lone file, that file. A zip is never unpacked to disk."""
     if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder.")
-    if path.is_dir():
-        tree: Tree = {}
-        for folder, inner, names in os.walk(path):
-            place = PurePosixPath(Path(folder).relative_to(path).as_posix())
-            tree |= {place / name: File.at(Path(folder, name)) for name in names}
-            if not names and not inner:
-                tree[place / EMPTY] = File(folder, bytes)
-    elif is_archive(path):
-        tree = _open_zip(path)
-    else:
-        return {PurePosixPath(path.name): File.at(path)}
-    in_order = sorted(tree, key=lambda name: natural_order(str(name)))
-    return {name: tree[name] for name in in_order if keep_clutter or not is_clutter(name)}
+        raise InputError(f"{_shown(path)}: there is no such file or folder.{_hint_at_twin(path)}")
+    if not path.is_dir() and not is_archive(path):
+        return {PurePosixPath(readable_name(path.name)): File.at(path)}
+    files = _in_folder(path) if path.is_dir() else _in_zip(path, _shown(path))
+    return _tree(files, _shown(path), keep_clutter)
+
+
+def unzipped(file: File) -> Tree:
+    """Everything in a zip that is itself part of a folder or zip."""
+    return _tree(_in_zip(io.BytesIO(file.read()), file.name), file.name, keep_clutter=False)
+
+
+def _tree(files: Iterable[tuple[PurePosixPath, File]], source: str, keep_clutter: bool) -> Tree:
+    tree: Tree = {}
+    for name, file in files:
+        if (keep_clutter or not is_clutter(name)) and tree.setdefault(name, file) is not file:
+            raise InputError(
+                f"{source}: two files are named {name}, however their accents are stored. Rename or remove one."
+            )
+    return {name: tree[name] for name in sorted(tree, key=lambda name: natural_order(str(name)))}
+
+
+def _shown(path: PurePath) -> str:
+    # Part by part, since a folder and its files may have been named on different systems.
+    return str(path) if str(path).isascii() else str(PurePath(*map(readable_name, path.parts)))
+
+
+def _hint_at_twin(path: Path) -> str:
+    missing = next(part for part in (*reversed(path.parents), path) if not part.exists())
+    if any(readable_name(other.name) == readable_name(missing.name) for other in missing.parent.glob("*")):
+        return (
+            f" There is a {readable_name(missing.name)} whose accents are stored in another way. Rename it."
+        )
+    return ""
+
+
+def _in_folder(path: Path) -> Iterator[tuple[PurePosixPath, File]]:
+    def refuse(error: OSError) -> None:
+        if not is_clutter(PurePosixPath(Path(error.filename).relative_to(path).as_posix())):
+            raise InputError(
+                f"{_shown(Path(error.filename))}: cannot be listed ({error.strerror})."
+            ) from error
+
+    for folder, inner, names in os.walk(path, onerror=refuse):
+        place = PurePosixPath(*map(readable_name, Path(folder).relative_to(path).parts))
+        # A link to a folder is not followed. Listed as a file, it gets named among those passed over.
+        links = [name for name in inner if Path(folder, name).is_symlink()]
+        yield from ((place / readable_name(name), File.at(Path(folder, name))) for name in names + links)
+        if not names and not inner:
+            yield place / EMPTY, File(folder, bytes)
 
 
 def _read_path(path: Path) -> bytes:
     try:
-        _check_size(str(path), path.stat().st_size)
+        _check_size(_shown(path), path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+        raise InputError(f"{_shown(path)}: cannot be read ({error.strerror}).") from error
 
 
 def _check_size(name: str, size: int) -> None:
@@ -131,16 +190,17 @@ def _check_size(name: str, size: int) -> None:
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
 
 
-def _open_zip(path: Path) -> Tree:
+def _in_zip(source: Path | io.BytesIO, shown: str) -> Iterator[tuple[PurePosixPath, File]]:
     try:
-        _check_size(str(path), path.stat().st_size)
-        archive = zipfile.ZipFile(path)
+        if isinstance(source, Path):
+            _check_size(shown, source.stat().st_size)
+        archive = zipfile.ZipFile(source)
     except _ZIP_ERRORS as error:
-        raise InputError(f"{path}: this is not a readable zip ({error}). Make it again.") from error
+        raise InputError(f"{shown}: this is not a readable zip ({error}). Make it again.") from error
     entries = archive.infolist()
     if len(entries) > MAX_ZIP_ENTRIES or sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
         raise InputError(
-            f"{path}: the zip is over the limit of {MAX_ZIP_ENTRIES:,} entries or "
+            f"{shown}: the zip is over the limit of {MAX_ZIP_ENTRIES:,} entries or "
             f"{MAX_UNPACKED_BYTES >> 20} MiB unpacked. Split it."
         )
 
@@ -152,15 +212,27 @@ def _open_zip(path: Path) -> Tree:
         except _ZIP_ERRORS as error:
             raise InputError(f"{name}: cannot be unpacked ({error}). Make the zip again.") from error
 
-    tree: Tree = {}
     folders: set[PurePosixPath] = set()
+    filled: set[PurePosixPath] = set()
     for entry in entries:
-        inner = PurePosixPath(entry.filename.replace("\\", "/"))
+        name = _entry_name(entry)
+        inner = PurePosixPath(name)
         if inner.is_absolute() or ".." in inner.parts:
-            raise InputError(f"{path}: the entry {entry.filename!r} points outside the zip. Make it again.")
-        if entry.filename.endswith(("/", "\\")):
+            raise InputError(f"{shown}: the entry {name!r} points outside the zip. Make it again.")
+        filled.update(inner.parents)
+        if name.endswith("/"):
             folders.add(inner)
         else:
-            tree[inner] = File(f"{path}/{inner}", partial(read, entry, f"{path}/{inner}"))
-    empty = folders.difference(parent for inner in (*tree, *folders) for parent in inner.parents)
-    return tree | {folder / EMPTY: File(f"{path}/{folder}", bytes) for folder in empty}
+            yield inner, File(f"{shown}/{inner}", partial(read, entry, f"{shown}/{inner}"))
+    yield from ((folder / EMPTY, File(f"{shown}/{folder}", bytes)) for folder in folders - filled)
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename.replace("\\", "/")
+    if entry.flag_bits & _UTF8_NAME or name.isascii():
+        return composed(name)
+    # Without the flag, `zipfile` assumes cp437. But Macs and Linux store the name's bytes as they are, and
+    # Windows uses its console's code page.
+    stored = entry.orig_filename.encode("cp437").replace(b"\\", b"/")
+    code_page = "cp850" if entry.create_system == _MADE_ON_WINDOWS else "cp1252"
+    return "/".join(readable_name(part, code_page) for part in stored.split(b"/"))

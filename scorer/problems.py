@@ -81,17 +81,20 @@ class Reading:
     def log(self, file: str) -> Log:
         return Log(file, self.problems)
 
+    def refusals(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.handling is Handling.REFUSED]
+
     def usable(self) -> list[Document]:
         """The documents, unless the meaning of some line is unknown."""
-        refused = [problem for problem in self.problems if problem.handling is Handling.REFUSED]
-        if refused:
+        if refused := self.refusals():
             more = f" ({len(refused) - 1} more such problems follow.)" if len(refused) > 1 else ""
             raise Unusable(f"{refused[0]}{more}", refused)
         return self.documents
 
     def with_texts(self, source: object) -> list[Document]:
         """The usable documents, for work that needs more than offsets."""
-        if textless := [document.id for document in self.usable() if document.entities and not document.text]:
+        annotated = (d for d in self.usable() if d.entities or d.concept_relations)
+        if textless := [document.id for document in annotated if not document.text]:
             raise InputError(
                 f"{source}: there is no text for {some(textless)}. Add an ID|t|TEXT line for each."
             )

@@ -1,49 +1,75 @@
 """The formats by name: how to tell them, read them and write them."""
 
+import os
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from scorer.documents import Document
 from scorer.files import File, Tree, is_archive, open_tree
-from scorer.formats import brat, collection, plain, pubtator, rows
-from scorer.problems import InputError, Reading, unknown
+from scorer.formats import brat, collection, jsonl, plain, pubtator, rows, sorting, tables
+from scorer.problems import InputError, Reading, some, unknown
 
 Expected = Sequence[Document] | None
 Output = Iterator[tuple[str, str]]
 """Pieces of text, each with the name of the file that it goes to. A file's pieces are consecutive."""
+Reader = Callable[[Tree, Expected, bool], Reading]
+"""From the files, the input that they answer if any, and whether unscored lines may go unchecked."""
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[Tree, Expected, bool], Reading] | None
-    """From the files, the input that they answer if any, and whether unscored lines may go unchecked."""
+    read: Reader | None
     write: Callable[[Iterable[Document], str], Output] | None
     """From the documents and a name for the file, without its ending."""
 
 
-def _each_file(
-    read: Callable[[PurePosixPath, File, Expected], Reading], *suffixes: str
-) -> Callable[[Tree, Expected, bool], Reading]:
-    def read_all(tree: Tree, expected: Expected, quick: bool) -> Reading:
-        whole = Reading()
-        files = {
-            path: file for path, file in tree.items() if len(tree) == 1 or path.suffix.lower() in suffixes
-        }
-        origin: dict[str, str] = {}
-        for path, file in files.items():
-            part = read(path, file, expected)
-            for document in part.documents:
-                if origin.setdefault(document.id, file.name) != file.name:
-                    cause = f"document {document.id} is also in {origin[document.id]}. Give each its own id."
-                    part.log(file.name).refuse(None, cause)
-            whole.documents += part.documents
-            whole.problems += part.problems
-        return whole
+def _accounting(name: str, read: Reader) -> Reader:
+    """Makes a reader name the files that it leaves, and refuse two documents with one id."""
 
-    return read_all
+    def read_own(tree: Tree, expected: Expected, quick: bool) -> Reading:
+        own, others = sorting.files_for(name, tree)
+        reading = read(own[name], expected, quick)
+        ids = [document.id for document in reading.documents]
+        if len(set(ids)) < len(ids) and not reading.refusals():
+            repeated = some([id for id, count in Counter(ids).items() if count > 1])
+            cause = f"the ids {repeated} occur twice. Give each document its own."
+            reading.log(_folder_of(tree)).refuse(None, cause)
+        if others:
+            sorting.note_others(others, name, reading.log(_folder_of(tree)))
+            reading.problems.insert(0, reading.problems.pop())  # some commands show only the first
+        return reading
+
+    return read_own
+
+
+def _folder_of(tree: Tree) -> str:
+    path, file = next(iter(tree.items()))
+    return file.name.removesuffix(str(path)).rstrip("/") or "."
+
+
+def _each_file(read: Callable[[PurePosixPath, File, Expected], Reading]) -> Reader:
+    return lambda tree, expected, _: _joined((f.name, read(path, f, expected)) for path, f in tree.items())
+
+
+def _joined(parts: Iterable[tuple[str, Reading]]) -> Reading:
+    """One reading out of several, each with the name of its source."""
+    whole = Reading()
+    origin: dict[str, str] = {}
+    for source, part in parts:
+        for document in part.documents:
+            if (first := origin.setdefault(document.id, source)) != source:
+                part.log(source).refuse(
+                    None, f"document {document.id} is also in {first}. Give each its own id."
+                )
+        whole.documents += part.documents
+        whole.problems += part.problems
+        whole.passed_over += part.passed_over
+    return whole
 
 
 def _read_collection(tree: Tree, expected: Expected, quick: bool) -> Reading:
@@ -76,30 +102,56 @@ def _one_file(
     return write_all
 
 
+def _format(
+    name: str,
+    suffixes: tuple[str, ...],
+    read: Reader,
+    write: Callable[[Iterable[Document], str], Output] | None,
+) -> Format:
+    return Format(name, suffixes, _accounting(name, read), write)
+
+
+_read_pubtator = _each_file(lambda _, file, expected: pubtator.read(file, expected))
+
 FORMATS = {
     format.name: format
     for format in (
-        Format(
-            "pubtator",
-            (".pubtator",),
-            _each_file(lambda _, file, expected: pubtator.read(file, expected), ".pubtator", ".txt"),
-            _one_file(pubtator.write, ".txt"),
-        ),
-        Format(
+        _format("pubtator", (".pubtator",), _read_pubtator, _one_file(pubtator.write, ".txt")),
+        _format(
             "brat", (".ann",), lambda tree, expected, _: brat.read(tree, expected), lambda d, _: brat.write(d)
         ),
-        Format("brat-sentences", (), _read_collection, _write_collection),
-        Format("xmi", (".xmi", ".xml"), _read_xmi, None),
-        Format(
+        _format("brat-sentences", (), _read_collection, _write_collection),
+        _format("xmi", (".xmi", ".xml"), _read_xmi, None),
+        _format(
             "jsonl",
-            (".jsonl",),
-            _each_file(lambda _, file, expected: rows.read_jsonl(file), ".jsonl"),
-            _one_file(rows.write_jsonl, ".jsonl"),
+            (".jsonl", ".ndjson"),
+            _each_file(lambda _, file, expected: jsonl.read(file, expected)),
+            _one_file(jsonl.write, ".jsonl"),
         ),
         Format("csv", (".csv",), None, _one_file(rows.write_csv, ".csv")),
-        Format("text", (), _each_file(lambda path, file, _: plain.read(path, file), ".txt"), None),
+        _format("text", (), _each_file(lambda path, file, _: plain.read(path, file)), None),
     )
 }
+
+
+def _read_links(tree: Tree, expected: Expected, quick: bool) -> Reading:
+    reading = _read_pubtator(tree, expected, quick)
+    for document in reading.documents:
+        linked = {end for relation in document.relations for end in (relation.source, relation.target)}
+        reading.passed_over["entities outside relations"] += len(document.entities) - len(linked)
+    reading.passed_over = +reading.passed_over
+    if labels := [relation.label for d in reading.documents for relation in d.concept_relations]:
+        cause = f"{len(labels)} relations between concepts, such as {labels[0]}, are not scored. Only REL lines are."
+        reading.log(next(iter(tree.values())).name).note(None, cause)
+    return reading
+
+
+LINKS_ONLY = replace(
+    FORMATS["pubtator"],
+    read=_accounting("pubtator", _read_links),
+    write=_one_file(lambda documents: pubtator.write(map(pubtator.links_only, documents)), ".txt"),
+)
+"""PubTator as TESTLINK's organisers take it: texts and `REL` lines, whatever else a system predicted."""
 
 
 def named(name: str) -> Format:
@@ -113,28 +165,58 @@ def by_suffix(suffix: str) -> Format | None:
 
 
 def files_at(path: Path, *, keep_clutter: bool = False) -> Tree:
-    """What a path names: a folder's or zip's files, or one file together with its brat other half."""
+    """What a path names: a folder's or zip's files, or one file together with the rest of its brat document."""
     tree = open_tree(path, keep_clutter=keep_clutter)
-    if path.is_dir() or is_archive(path):
+    suffixes = (".txt", *sorting.STANDOFF)
+    if path.is_dir() or is_archive(path) or path.suffix.lower() not in suffixes:
         return tree
-    other = {".txt": ".ann", ".ann": ".txt", ".TXT": ".ANN", ".ANN": ".TXT"}.get(path.suffix)
-    return tree | open_tree(path.with_suffix(other)) if other and path.with_suffix(other).is_file() else tree
+    stems = dict.fromkeys((path.stem, *(unicodedata.normalize(form, path.stem) for form in ("NFC", "NFD"))))
+    for suffix in (other for other in suffixes if other != path.suffix.lower()):
+        spellings = (path.with_name(stem + ending) for stem in stems for ending in (suffix, suffix.upper()))
+        if sibling := next(filter(os.path.isfile, spellings), None):
+            tree |= open_tree(sibling)
+    if len(tree) > 1 and (configuration := path.with_name("annotation.conf")).is_file():
+        tree |= open_tree(configuration)
+    return tree
+
+
+def _sorted(tree: Tree) -> sorting.Sorted:
+    found = sorting.sort(tree, is_lone=len(tree) == 1)
+    if "csv" in found.by_format:
+        if len(found.by_format) == 1:
+            raise tables.refusal(next(iter(found.by_format["csv"].values())).name)
+        found.others.extend(found.by_format.pop("csv"))
+    if "brat" in found.by_format:  # among brat's files, a text alone has lost its annotations
+        found.by_format["brat"] |= found.by_format.pop("text", {})
+    return found
 
 
 def detect(tree: Tree) -> Format:
-    """By the files' endings. A `.txt` is brat beside an `.ann`, PubTator if it has `|t|` lines, else text."""
-    suffixes = {path.suffix.lower() for path in tree}
-    for format in FORMATS.values():
-        if format.read and suffixes.intersection(format.suffixes):
-            return format
-    texts = [file for path, file in tree.items() if len(tree) == 1 or path.suffix.lower() == ".txt"]
-    return FORMATS["pubtator" if texts and pubtator.TEXT_LINE.search(texts[0].decode().text) else "text"]
+    """The one format that the annotations are in, or `text` where there are none."""
+    annotated = {name: own for name, own in _sorted(tree).by_format.items() if name != "text"}
+    if len(annotated) > 1:
+        examples = " and ".join(f"{name} ({next(iter(own))})" for name, own in annotated.items())
+        raise InputError(
+            f"{_folder_of(tree)}: this holds several formats, {examples}. "
+            "Make one corpus of them with `convert`, or choose one with 'format' in the task file."
+        )
+    return FORMATS[next(iter(annotated), "text")]
+
+
+def reader_of(name: str, source: object) -> Reader:
+    if (read := named(name).read) is None:
+        raise tables.refusal(str(source))
+    return read
 
 
 def read(path: Path, format: str | None = None, expected: Expected = None) -> Reading:
-    """Reads a file, folder or zip."""
+    """Reads a file, folder or zip: in the format named, or else in all the formats that it holds."""
     tree = files_at(path)
-    chosen = named(format) if format else detect(tree)
-    if chosen.read is None:
-        raise InputError(f"{path}: {chosen.name} can be written but not read.")
-    return chosen.read(tree, expected, False)
+    if format:
+        return reader_of(format, path)(tree, expected, False)
+    by_format, others = _sorted(tree)
+    reading = _joined(
+        (f"{path} ({name})", reader_of(name, path)(own, expected, False)) for name, own in by_format.items()
+    )
+    sorting.note_others(others, " or ".join(by_format) or "corpus", reading.log(str(path)))
+    return reading

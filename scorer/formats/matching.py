@@ -13,7 +13,10 @@ from scorer.problems import Log, Official, quoted, some
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
-def note_mismatched_ids(log: Log, expected: Sequence[str], found: Sequence[str]) -> None:
+def note_mismatched_ids(
+    log: Log, expected: Sequence[str], found: Sequence[str], *, exact: bool = False
+) -> None:
+    """With `exact`, an unknown id in place of a known one is a fault. The official scorers let it pass."""
     known, present = set(expected), set(found)
     missing = [id for id in expected if id not in present]
     extra = [id for id in found if id not in known]
@@ -21,10 +24,19 @@ def note_mismatched_ids(log: Log, expected: Sequence[str], found: Sequence[str])
         cause = f"no document is one of the input's: found {some(extra)}; expected {some(missing)}."
         log.note(None, f"{cause} Check the task and the split.", Official.MISREADS)
         return
+    if exact and extra and missing:
+        cause = f"the input has no document {some(extra)}, and its {some(missing)} got no answer."
+        log.note(None, f"{cause} Use the input's ids.", Official.MISREADS)
+        return
     if missing:
         log.note(None, f"documents of the input are absent: {some(missing)}.")
     if extra:
         log.note(None, f"documents that the input lacks are not scored: {some(extra)}.")
+
+
+def on_one_line(text: str) -> str:
+    """With a space for each character of a line break, so that offsets hold."""
+    return text.replace("\r", " ").replace("\n", " ")
 
 
 def essence(text: str) -> str:

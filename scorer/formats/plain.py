@@ -8,4 +8,9 @@ from scorer.problems import Reading
 
 
 def read(path: PurePosixPath, file: File) -> Reading:
-    return Reading([Document(str(path.with_suffix("")), file.decode().text)])
+    decoded = file.decode()
+    # In `note.1` and `note.2`, what follows the dot is all that tells them apart.
+    name = path.with_suffix("") if path.suffix[1:].isalpha() else path
+    reading = Reading([Document(str(name), decoded.text)])
+    decoded.note_encoding(reading.log(file.name))
+    return reading

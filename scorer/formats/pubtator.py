@@ -1,54 +1,44 @@
-"""TESTLINK's PubTator: `ID|t|text`, then one tab-separated line for each relation."""
+"""PubTator: `ID|t|title` and `ID|a|abstract`, then a tab-separated line for each annotation.
+
+NCBI's corpora list mentions, and relations between concepts. TESTLINK lists links between two spans.
+"""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Relation, Span
-from scorer.files import File, split_lines
-from scorer.formats.matching import note_mismatched_ids
+from scorer.documents import PERTAINS, RESULT, TEST, ConceptRelation, Document, Entity, Relation, Span
+from scorer.files import File, composed, split_lines
+from scorer.formats.matching import note_mismatched_ids, on_one_line
+from scorer.formats.pubtator_lines import LOOSE_LINK, SPAN, TEXT_LINE, TEXT_MARK, Draft, Parser
 from scorer.problems import InputError, Log, Official, Reading, quoted
 
-TEXT_LINE = re.compile(r"^[\x00-\x20]*([^\t|\r\n]*)\|([ta])\|", re.IGNORECASE | re.MULTILINE)
-_TEXT_MARK = re.compile(r"\|[ta]\|", re.IGNORECASE)
-_SPAN = re.compile(r"(?:MESH:)?([0-9]{1,12})\s*[-\u2010-\u2015\u2212]\s*([0-9]{1,12})")
-_LOOSE_SPAN = r"([0-9]+\s*[-\u2010-\u2015\u2212]\s*[0-9]+|\S+)"
-_LOOSE_RELATION = re.compile(rf"\s*(\S+)\s+(REL)\s+{_LOOSE_SPAN}\s+{_LOOSE_SPAN}(?:\s|$)", re.IGNORECASE)
-_NUMBER = "(0|[1-9][0-9]{0,11})"
-_PLAIN_RELATION = re.compile(
-    rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t|$)"
-)
-_MENTION_OFFSET = re.compile(r"[0-9]{1,12}")
-# The official scorer trims these and no other white space.
-_TRIMMED = "".join(map(chr, range(0x21)))
 
-
-_Row = tuple[int, Span, Span, list[str]]
-"""A relation's line number, source, target and text columns."""
-
-
-@dataclass(slots=True)
-class _Draft:
-    text: str | None = None
-    line: int | None = None
-    rows: list[_Row] = field(default_factory=list)
-    mentions: dict[Span, str] = field(default_factory=dict)
+def is_pubtator(text: str) -> bool:
+    """Whether a text is built of PubTator's lines. A note may well hold one, such as `Grupo|A|Rh positivo`."""
+    lines = [line for line in split_lines(text) if line.strip() and not line.startswith("#")]
+    if any(link and SPAN.fullmatch(link[3]) for link in map(LOOSE_LINK.match, lines)):
+        return True
+    heads = filter(None, map(TEXT_LINE.match, lines))
+    titled = {head[1].strip() for head in heads if head[2] == "t" or (head[2] == "T" and head[1].isdigit())}
+    own_lines = sum(re.split(r"[|\t]", line, maxsplit=1)[0].strip() in titled for line in lines)
+    return len(titled) > 1 or any(map(str.isdigit, titled)) or own_lines > len(lines) / 2
 
 
 def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
     """Reads a PubTator file. `expected` is the input that it answers, if it is a prediction."""
     reading = Reading()
     log = reading.log(file.name)
-    text, encoding, has_mark = file.decode()
-    lines = split_lines(text)
-    if encoding == "utf_16":
+    decoded = file.decode()
+    decoded.note_encoding(log)
+    lines = split_lines(decoded.text)
+    if decoded.encoding == "utf_16":
         log.repair(None, "the file is UTF-16. Save it as UTF-8.", Official.STOPS)
-    elif has_mark and not TEXT_LINE.match(lines[0]):
+    elif decoded.has_mark and not TEXT_LINE.match(lines[0]):
         official = Official.MISREADS if "\t" in lines[0] else Official.STOPS
         log.repair(1, "a byte-order mark joins the first line. Save the file without it.", official)
 
-    parser = _Parser(log, expected)
+    parser = Parser(log, expected)
     for number, line in enumerate(lines, 1):
         parser.take(number, line)
     inputs = {document.id: document for document in expected or ()}
@@ -58,190 +48,170 @@ def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
     return reading
 
 
-class _Parser:
-    def __init__(self, log: Log, expected: Sequence[Document] | None) -> None:
-        self.log = log
-        self.drafts: dict[str, _Draft] = {}
-        self.ids = {document.id for document in expected or ()}
-        self.ids_without_zeros = {id.lstrip("0"): id for id in self.ids}
-
-    def take(self, number: int, line: str) -> None:
-        trimmed = line.strip(_TRIMMED)
-        if not trimmed:
-            return
-        has_bar = "|" in trimmed
-        if has_bar and (head := TEXT_LINE.match(line)):
-            self._take_text(number, head[1].strip(), head[2].lower(), line[head.end() :])
-            return
-        columns = trimmed.split("\t")
-        if plain := _PLAIN_RELATION.match(trimmed):
-            if has_bar and _TEXT_MARK.search(trimmed):
-                self.log.repair(number, "'|t|' or '|a|' hides this line. Remove it.", Official.MISREADS)
-            id, a, b, c, d = plain.groups()
-            self._take_relation(id, (number, (int(a), int(b)), (int(c), int(d)), columns[4:]))
-        elif loose := _LOOSE_RELATION.match(trimmed):
-            self._take_loose_relation(number, columns, loose)
-        elif len(columns) > 1 and _MENTION_OFFSET.fullmatch(columns[1]):
-            self._take_mention(number, columns)
-        else:
-            self._take_other(number, trimmed, columns)
-
-    def _id(self, written: str) -> str:
-        id = written.strip().lstrip("\ufeff")
-        if id in self.ids or id in self.drafts:
-            return id
-        return self.ids_without_zeros.get(id.lstrip("0"), id)
-
-    def _take_text(self, number: int, id: str, kind: str, text: str) -> None:
-        draft = self.drafts.setdefault(self._id(id), _Draft())
-        if draft.text is None:
-            draft.text, draft.line = text, number
-        elif kind == "a":
-            draft.text += f" {text}" if text else ""
-        elif draft.text != text:
-            cause = f"document {id} has another text on line {draft.line}. Give each document its own id."
-            self.log.refuse(number, cause, Official.MISREADS)
-
-    def _take_loose_relation(self, number: int, columns: list[str], loose: re.Match[str]) -> None:
-        official = Official.MISREADS
-        if len(columns) == 1 or (columns[1] == PERTAINS and len(columns) < 4):
-            official, cause = Official.STOPS, "spaces stand for tabs. Put one tab between columns."
-        elif loose[2] != PERTAINS:
-            cause = f"the type is written '{loose[2]}'. Write REL."
-        elif "" in columns[:4]:
-            cause = "a doubled tab makes an empty column. Put one tab between columns."
-        else:
-            cause = "a column is not written plainly. Use START-END with no spaces, zeros or other dashes."
-        spans = []
-        for role, written in (("source", loose[3]), ("target", loose[4])):
-            if not (match := _SPAN.fullmatch(written)):
-                self._refuse_span(number, f"{role} span {written[:30]} is malformed")
-                return
-            spans.append((int(match[1]), int(match[2])))
-        self.log.repair(number, cause, official)
-        self._take_relation(loose[1], (number, spans[0], spans[1], []))
-
-    def _take_relation(self, id: str, row: _Row) -> None:
-        number, source, target, _ = row
-        if source[0] > source[1] or target[0] > target[1]:
-            role, (start, end) = ("source", source) if source[0] > source[1] else ("target", target)
-            self._refuse_span(number, f"{role} span {start}-{end} ends before it starts")
-            return
-        if id not in self.drafts:
-            written, id = id, self._id(id)
-            if id != written:
-                self.log.repair(
-                    number, f"the document id is written {written!r}. Write {id}.", Official.MISREADS
-                )
-            self.drafts.setdefault(id, _Draft())
-        self.drafts[id].rows.append(row)
-
-    def _refuse_span(self, number: int, fault: str) -> None:
-        self.log.refuse(number, f"the {fault}. Expected START-END, such as 84-87.", Official.MISREADS)
-
-    def _take_mention(self, number: int, columns: list[str]) -> None:
-        if len(columns) < 5:
-            cause = "an entity line needs id, start, end, text and type. Complete it or remove it."
-            self.log.repair(number, cause, Official.STOPS)
-        elif _MENTION_OFFSET.fullmatch(columns[2]):
-            draft = self.drafts.setdefault(self._id(columns[0]), _Draft())
-            draft.mentions[int(columns[1]), int(columns[2])] = columns[4]
-        else:
-            self.log.note(number, f"the entity's end {quoted(columns[2])} is no number; the line is skipped.")
-
-    def _take_other(self, number: int, line: str, columns: list[str]) -> None:
-        official = Official.STOPS if len(columns) == 1 or columns[1] == PERTAINS else Official.MISREADS
-        if line.startswith("#") or not line.strip("\ufeff").strip():
-            if len(columns) == 1:
-                self.log.repair(number, "this line is no text and no relation. Remove it.", Official.STOPS)
-        elif (
-            official is Official.MISREADS
-            and "REL" not in line.upper().split()[1:2]
-            and not _SPAN.search(line)
-        ):
-            self.log.note(number, "this line holds no span, and is skipped as a header.")
-        elif len(columns) >= 4 and columns[1].strip().upper() not in (PERTAINS, ""):
-            cause = (
-                f"the relation type is {quoted(columns[1])}. Only REL is scored: write REL or drop the line."
-            )
-            self.log.refuse(number, cause, official)
-        else:
-            cause = (
-                f"cannot read {quoted(line)}. Expected ID|t|TEXT on one line, or "
-                "ID, REL, START-END and START-END with tabs between."
-            )
-            self.log.refuse(number, cause, official)
-
-
-def _build(id: str, draft: _Draft, answered: Document | None, log: Log) -> Document:
-    text = draft.text or ""
+def _build(id: str, draft: Draft, answered: Document | None, log: Log) -> Document:
+    passages = [draft.passages[kind] for kind in "ta" if kind in draft.passages]
+    text = " ".join([passage.text for passage in passages if passage.text or passage is passages[0]])
+    title_length = len(passages[0].text) if len(passages) == 2 else None
     if answered is not None and answered.text:
-        text = _on_one_line(answered.text)
-        if draft.text and draft.text.rstrip() != text.rstrip():
-            moved = any(draft.text[a:b] != text[a:b] for row in draft.rows for a, b in row[1:3])
+        own, text, title_length = text, on_one_line(answered.text), answered.title_length
+        if own and own.rstrip() != text.rstrip():
+            moved = any(own[start:end] != text[start:end] for start, end in _spans(draft))
             cause = f"the text of document {id} is not the input's. Offsets must count the input's text."
-            log.note(draft.line, cause, Official.MISREADS if moved else Official.READS)
-    at_odds = _at_odds(draft.rows, text) if text else []
+            log.note(passages[0].line, cause, Official.MISREADS if moved else Official.READS)
+
+    at_odds = _at_odds(draft, text) if text else []
     if at_odds and answered is None:
-        composed = unicodedata.normalize("NFC", text)
-        rows = [(*row[:3], [unicodedata.normalize("NFC", quote) for quote in row[3]]) for row in draft.rows]
-        if composed != text and len(fewer := _at_odds(rows, composed)) < len(at_odds):
-            log.repair(
-                draft.line,
-                "the offsets count composed accents, so the text is read so.",
-                Official.READS,
-            )
-            text, at_odds = composed, fewer
+        for cause, title, whole in _as_annotated([passage.text for passage in passages]):
+            if len(fewer := _at_odds(draft, whole)) < len(at_odds):
+                log.repair(passages[0].line, f"{cause}, so the text is read so.", Official.READS)
+                text, at_odds = whole, fewer
+                title_length = None if title_length is None else len(title)
     for number, cause in at_odds:
         log.note(number, cause)
 
-    labels = draft.mentions
-    position = {(label, span): n for n, (span, label) in enumerate(labels.items())}
-    pairs = {
-        (
-            position.setdefault((labels.get(source, RESULT), source), len(position)),
-            position.setdefault((labels.get(target, TEST), target), len(position)),
-        ): None
-        for _, source, target, _ in draft.rows
-    }
-    entities = tuple([Entity(label, (span,)) for label, span in position])
+    entities, relations = _annotations(draft)
     return Document(
-        id, text, entities=entities, relations=tuple([Relation(PERTAINS, *pair) for pair in pairs])
+        id,
+        text,
+        entities=entities,
+        relations=relations,
+        concept_relations=tuple(draft.concept_relations),
+        title_length=title_length,
     )
 
 
-def _at_odds(rows: Iterable[_Row], text: str) -> list[tuple[int, str]]:
+def _as_annotated(passages: list[str]) -> Iterator[tuple[str, str, str]]:
+    """What the text may have been before an editor saved it: how it differs, its title, and all of it."""
+    for cause, restore in (
+        ("the offsets count composed accents", composed),
+        ("the offsets count no spaces at the end of the title", str.rstrip),
+    ):
+        restored = list(map(restore, passages))
+        yield cause, restored[0], " ".join(restored)
+
+
+def _spans(draft: Draft) -> Iterator[Span]:
+    yield from (mention.entity.spans[0] for mention in draft.mentions)
+    yield from (span for link in draft.links for span in link[1:3])
+
+
+def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]]:
+    # Two mentions that differ only in their ids are equal entities, and both are kept.
+    entities = list({(m.entity, m.entity.concepts): m.entity for m in draft.mentions}.values())
+    position: dict[tuple[str, Span], int] = {}
+    # A link names only spans. It means the mention there with TESTLINK's label, else the first, else a new one.
+    for n, entity in enumerate(entities):
+        position.setdefault((entity.label, entity.spans[0]), n)
+    for n, entity in enumerate(entities):
+        position.setdefault((RESULT, entity.spans[0]), n)
+        position.setdefault((TEST, entity.spans[0]), n)
+
+    pairs = {}
+    for _, source, target, _ in draft.links:
+        ends = (RESULT, source), (TEST, target)
+        for label, span in ends:
+            if (label, span) not in position:
+                position[label, span] = len(entities)
+                entities.append(Entity(label, (span,)))
+        pairs[position[ends[0]], position[ends[1]]] = True
+    return tuple(entities), tuple([Relation(PERTAINS, *pair) for pair in pairs])
+
+
+def _at_odds(draft: Draft, text: str) -> list[tuple[int, str]]:
     """The lines whose spans do not fit the text, and how."""
     found = []
-    for number, (a, b), (c, d), quotes in rows:
-        if b > len(text) or d > len(text):
-            span = f"{a}-{b}" if b > len(text) else f"{c}-{d}"
-            found.append((number, f"the span {span} runs past the text's {len(text)} characters."))
-        elif quotes != [text[a:b], text[c:d]]:
-            for (start, end), quote in zip(((a, b), (c, d)), filter(None, quotes), strict=False):
-                if _quote(text[start:end]).strip() != _quote(quote).strip():
-                    cause = f"the span {start}-{end} holds {quoted(text[start:end])}, not {quoted(quote)}."
-                    found.append((number, f"{cause} Only the offsets count."))
+    for number, entity, quote in draft.mentions:
+        if cause := _misfit(text, entity.spans[0], quote):
+            found.append((number, cause))
+    for number, (a, b), (c, d), quotes in draft.links:
+        if quotes != [text[a:b], text[c:d]] or b > len(text) or d > len(text):
+            source_quote, target_quote, *_ = *filter(None, quotes), None, None
+            causes = _misfit(text, (a, b), source_quote), _misfit(text, (c, d), target_quote)
+            found += [(number, cause) for cause in causes if cause]
     return found
 
 
-def _on_one_line(text: str) -> str:
-    return text.replace("\r", " ").replace("\n", " ")
+def _misfit(text: str, span: Span, quote: str | None) -> str | None:
+    start, end = span
+    if end > len(text):
+        return f"the span {start}-{end} runs past the text's {len(text)} characters."
+    covered = text[start:end]
+    if quote in (None, covered) or composed(_quote(covered)).strip() == composed(_quote(quote or "")).strip():
+        return None
+    return (
+        f"the span {start}-{end} holds {quoted(covered)}, not {quoted(quote or '')}. Only the offsets count."
+    )
 
 
 def _quote(text: str) -> str:
-    return _TEXT_MARK.sub(lambda mark: mark[0].replace("|", "¦"), _on_one_line(text).replace("\t", " "))
+    return TEXT_MARK.sub(lambda mark: mark[0].replace("|", "¦"), on_one_line(text).replace("\t", " "))
+
+
+def links_only(document: Document) -> Document:
+    """All that a TESTLINK submission holds: links, from a result's span to a test's."""
+    links = (
+        link._replace(source=Entity(RESULT, link.source.spans), target=Entity(TEST, link.target.spans))
+        for link in document.links()
+    )
+    return replace(document.annotated(links=links), title_length=None)
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
     """One block for each document. Line breaks become spaces, so that offsets hold."""
     for document in documents:
         id, text = document.id, document.text
-        if id != id.strip() or re.search(r"[|\t\r\n]", id):
+        if not id or id != id.strip() or re.search(r"[|\t\r\n]", id):
             raise InputError(f"PubTator cannot hold the document id {id!r}. Rename the document.")
-        pairs = sorted({(link.source.extent, link.target.extent) for link in document.links()})
-        rows = (
-            f"{id}\tREL\t{a}-{b}\t{c}-{d}\t{_quote(text[a:b])}\t{_quote(text[c:d])}\n"
-            for (a, b), (c, d) in pairs
+        lines = _text_lines(document)
+        if not _links_say_all(document):
+            lines += (_line(id, _mention_columns(entity, text)) for entity in document.entities)
+        for (a, b), (c, d) in sorted({(link.source.extent, link.target.extent) for link in document.links()}):
+            lines.append(f"{id}\tREL\t{a}-{b}\t{c}-{d}\t{_quote(text[a:b])}\t{_quote(text[c:d])}")
+        lines += (_line(id, _relation_columns(relation)) for relation in document.concept_relations)
+        yield "\n".join(lines) + "\n\n"
+
+
+def _text_lines(document: Document) -> list[str]:
+    text, cut = on_one_line(document.text), document.title_length
+    if cut is None or text[cut : cut + 1] not in (" ", "") or text[cut:] == " ":
+        return [f"{document.id}|t|{text}"]
+    return [f"{document.id}|t|{text[:cut]}", f"{document.id}|a|{text[cut + 1 :]}"]
+
+
+def _links_say_all(document: Document) -> bool:
+    """Whether the link lines alone give the same entities back."""
+    ends = {(RESULT, relation.source) for relation in document.relations}
+    ends |= {(TEST, relation.target) for relation in document.relations}
+    listed = {(entity.label, n) for n, entity in enumerate(document.entities)}
+    return ends == listed and not any(entity.concepts or entity.parts for entity in document.entities)
+
+
+def _mention_columns(entity: Entity, text: str) -> list[str]:
+    start, end = entity.extent
+    separator = "," if any("|" in id for id in entity.concepts) else entity.separator
+    ids, parts = separator.join(entity.concepts), "|".join(entity.parts)
+    return [str(start), str(end), _quote(text[start:end]), entity.label, ids, parts]
+
+
+def _relation_columns(relation: ConceptRelation) -> list[str]:
+    label, ids = relation.label, (relation.source, relation.target)
+    if (
+        label.upper() == PERTAINS
+        or label.isdigit()
+        or not all((label, *ids))
+        or any(map(SPAN.fullmatch, ids))
+    ):
+        raise InputError(
+            f"PubTator would not read {label!r} from {ids[0]!r} to {ids[1]!r} as a relation between concepts. "
+            "Use another label or other ids, or write JSON Lines."
         )
-        yield f"{id}|t|{_on_one_line(text)}\n{''.join(rows)}\n"
+    return [label, *ids, *relation.detail.split("\t")]
+
+
+def _line(id: str, columns: list[str]) -> str:
+    for column in columns:
+        if re.search(r"[\t\r\n]", column):
+            raise InputError(
+                f"PubTator cannot hold the tab or line break in {column!r}, in document {id}. Remove it."
+            )
+    return "\t".join([id, *columns]).rstrip("\t")

@@ -1,15 +1,12 @@
-"""JSON Lines, which holds the whole document model, and CSV, which lists the relations for a spreadsheet."""
+"""Annotations as rows: JSON without any text, as run records hold it, and CSV for a spreadsheet."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scorer.documents import Document, Entity, Relation
-from scorer.files import File, split_lines
-from scorer.problems import Reading
 
 CSV_COLUMNS = (
     *("document", "test", "result", "test_start", "test_end", "result_start", "result_end"),
@@ -57,34 +54,6 @@ def impossible_annotation(document: Document) -> str | None:
         if not all(type(end) is int and end in positions for end in (relation.source, relation.target)):
             return f"{relation!r} does not join two of the {len(positions)} entities"
     return None
-
-
-def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        yield (
-            json.dumps({"id": "", "text": document.text} | annotations_as_json(document), ensure_ascii=False)
-            + "\n"
-        )
-
-
-def read_jsonl(file: File) -> Reading:
-    reading = Reading()
-    for number, line in enumerate(split_lines(file.decode().text), 1):
-        if not line.strip():
-            continue
-        try:
-            data = json.loads(line)
-            data["text"].encode()
-            document = document_from_json(data)
-            annotations_as_json(document)
-            fault = impossible_annotation(document)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            fault = f"cannot read this line ({type(error).__name__}: {error})"
-        if fault:
-            reading.log(file.name).refuse(number, f'{fault}. Expected {{"id": …, "text": …}} on each line.')
-        else:
-            reading.documents.append(document)
-    return reading
 
 
 def inert(cell: str) -> str:

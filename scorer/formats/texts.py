@@ -4,20 +4,28 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from scorer.documents import Document
-from scorer.files import MAX_FILE_BYTES, File, Tree, open_tree
-from scorer.formats import catalogue
+from scorer.files import MAX_FILE_BYTES, File, Tree, is_archive, open_tree
+from scorer.formats import catalogue, sorting, tables
 from scorer.problems import InputError, some
 
 log = logging.getLogger("relboard")
+_MOST_WARNINGS = 10
 
 
 def read_texts(paths: Sequence[Path], from_format: str | None) -> Iterator[Document]:
-    """Lists the files at once, and reads them one by one. The path `-` is standard input."""
+    """Sorts the files at once, so that a refusal comes early, and reads them one by one.
+
+    The path `-` is standard input.
+    """
     trees = [_standard_input() if str(path) == "-" else open_tree(path) for path in paths]
-    return _documents(list(zip(paths, trees, strict=True)), from_format)
+    parts = [
+        part for path, tree in zip(paths, trees, strict=True) for part in _parts(path, tree, from_format)
+    ]
+    return _documents(parts)
 
 
 def _standard_input() -> Tree:
@@ -27,34 +35,74 @@ def _standard_input() -> Tree:
     return {PurePosixPath("stdin.txt"): File("standard input", lambda: data)}
 
 
-def _documents(inputs: Sequence[tuple[Path, Tree]], from_format: str | None) -> Iterator[Document]:
-    taken: set[str] = set()
-    for path, tree in inputs:
-        suffixes = (".txt", ".pubtator", ".jsonl", ".xmi", ".xml")
-        names = [
-            name for name in tree if name.suffix.lower() in suffixes or (len(tree) == 1 and not path.is_dir())
-        ]
-        if not names:
-            raise InputError(f"{path}: found no texts. Expected files that end in {', '.join(suffixes)}.")
-        if others := [
-            str(name) for name in tree if name.suffix.lower() not in (*suffixes, ".ann") and len(tree) > 1
-        ]:
-            log.warning("%s: passed over %s, for their endings.", path, some(others))
-        for name in names:
-            one = {name: tree[name]}
-            format = catalogue.named(from_format) if from_format else catalogue.detect(one)
-            if format.read is None or format.name == "brat":  # only the text is wanted
-                one = (
-                    {name.with_suffix(".txt"): File.at(path.with_suffix(".txt"))}
-                    if name.suffix == ".ann"
-                    else one
-                )
-                format = catalogue.FORMATS["text"]
-            assert format.read
-            for document in format.read(one, None, False).usable():
-                id, copy = document.id, 1
-                while id in taken:  # two inputs may both hold a notes.txt
-                    copy += 1
-                    id = f"{document.id}-{copy}"
-                taken.add(id)
-                yield replace(document, id=id)
+def _documents(parts: Sequence[tuple[str, Tree]]) -> Iterator[Document]:
+    origin: dict[str, str] = {}
+    warnings = _Warnings()
+    for format, files in parts:
+        source = next(iter(files.values())).name
+        reading = catalogue.reader_of(format, source)(files, None, False)
+        documents = reading.usable()
+        for problem in reading.problems:
+            warnings.add(str(problem))
+        for document in documents:
+            if not document.text.strip():
+                warnings.add(f"{source}: document {document.id} has no text.")
+            spare_ids = (f"{document.id}-{copy}" for copy in count(2))
+            id = next(id for id in chain([document.id], spare_ids) if id not in origin)
+            if id != document.id:  # two inputs may both hold a notes.txt
+                first = origin[document.id]
+                warnings.add(f"{source}: {first} has a document {document.id} too, so this one is {id}.")
+            origin[id] = source
+            yield replace(document, id=id)
+    warnings.close()
+
+
+def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, Tree]]:
+    """The files that hold texts, as few at a time as can be read alone, each with their format."""
+    is_lone = not path.is_dir() and not is_archive(path)
+    if is_lone and path.suffix.lower() in sorting.STANDOFF:
+        tree = catalogue.files_at(path)
+    if from_format:
+        catalogue.reader_of(from_format, path)
+        by_format, others = sorting.files_for(from_format, tree)
+    else:
+        by_format, others = sorting.sort(tree, is_lone=is_lone)
+    if "csv" in by_format:
+        raise tables.refusal(next(iter(by_format["csv"].values())).name)
+
+    project = sorting.project_files(by_format.get("xmi", {}))
+    parts = [("xmi", project)] if project else []
+    format_of = {name: format for format, own in by_format.items() for name in own if name not in project}
+    for name in filter(format_of.__contains__, tree):
+        format = format_of[name]
+        if not format.startswith("brat"):
+            parts.append((format, {name: tree[name]}))
+        elif name.suffix.lower() == ".txt" or (is_lone and from_format and len(tree) == 1):
+            parts.append(
+                ("text" if format == "brat" else format, {name: tree[name]})
+            )  # only the text is wanted
+    if not parts:
+        if table := next((name for name in others if name.suffix.lower() in tables.SUFFIXES), None):
+            raise tables.refusal(tree[table].name)
+        raise InputError(
+            f"{path}: found no texts. Expected files that end in .txt, .pubtator, .jsonl or .xmi."
+        )
+    if unread := [str(name) for name in tree if name not in format_of and name not in project]:
+        log.warning("%s: passed over %s, for their names or endings.", path, some(unread))
+    return parts
+
+
+class _Warnings:
+    """Shows the first few, since what is odd about one note is often odd about thousands."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, message: str) -> None:
+        self.count += 1
+        if self.count <= _MOST_WARNINGS:
+            log.warning("Warning: %s", message)
+
+    def close(self) -> None:
+        if self.count > _MOST_WARNINGS:
+            log.warning("There were %d more warnings about the input.", self.count - _MOST_WARNINGS)

@@ -65,8 +65,8 @@ def test_pubtator_lines_of_unknown_meaning_are_refused(extra):
         pubtator.read(file_of(CLEAN + extra)).usable()
 
 
-def test_a_prediction_needs_no_text_and_any_single_bytes_will_do():
-    for content in (b"7|t|\n7\tREL\t8-16\t0-4", CLEAN.encode() + b"7\tREL\t8-16\t0-4\t\t\t\t\x81\xf1"):
+def test_a_prediction_needs_no_text_and_may_be_cp1252():
+    for content in (b"7|t|\n7\tREL\t8-16\t0-4", CLEAN.encode() + b"7\tREL\t8-16\t0-4\t\t\t\t\xf1"):
         assert not any(problem.is_fault for problem in pubtator.read(file_of(content), INPUT).problems)
 
 

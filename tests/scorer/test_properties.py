@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from scorer import Document, Entity, InputError, Link
 from scorer.files import open_tree, tree_of
-from scorer.formats import rows, tokens
+from scorer.formats import jsonl, tokens
 from scorer.formats.catalogue import FORMATS
 from scorer.metrics import METRICS
 
@@ -77,7 +77,7 @@ SOUND = {
     "brat": BRAT,
     "brat-sentences": BRAT,
     "xmi": {"a.xmi": XMI},
-    "jsonl": {"a.jsonl": "".join(rows.write_jsonl([DOCUMENT])).encode()},
+    "jsonl": {"a.jsonl": "".join(jsonl.write([DOCUMENT])).encode()},
     "tokens": {name: text.encode() for name, text in tokens.write([DOCUMENT])},
 }
 DEBRIS = [

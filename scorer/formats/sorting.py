@@ -1,0 +1,139 @@
+"""Which files of a folder belong to which format."""
+
+from collections import defaultdict
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from scorer.files import File, Tree
+from scorer.formats import jsonl, pubtator, tables
+from scorer.problems import InputError, Log, some
+
+STANDOFF = (".ann", ".a1", ".a2", ".rel", ".co")
+"""brat's annotations, and the files that the BioNLP tasks spread theirs over."""
+ENDINGS = {
+    "pubtator": (".pubtator", ".txt"),
+    "brat": (*STANDOFF, ".txt", ".conf"),
+    "brat-sentences": (*STANDOFF, ".txt", ".conf"),
+    "xmi": (".xmi", ".xml", ".zip"),
+    "jsonl": (".jsonl", ".ndjson"),
+    "text": (".txt",),
+}
+"""Of the files that each format's reader takes from a folder."""
+_PAPERWORK = ("readme", "license", "licence", "copying", "changelog")
+_PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "source", "log", "kb")
+_SAMPLE = 100_000  # characters: enough to tell a format by
+
+
+class Sorted(NamedTuple):
+    by_format: dict[str, Tree]
+    others: list[PurePosixPath]
+
+
+def files_for(format: str, tree: Tree) -> Sorted:
+    """Where the format is known: the files that its reader takes, and the rest."""
+    if len(tree) == 1:
+        return Sorted({format: tree}, [])
+    project = project_files(tree) if format == "xmi" else {}
+    paperwork = _paperwork(tree)
+    own = {
+        path: file
+        for path, file in tree.items()
+        if path in project or (path.suffix.lower() in ENDINGS[format] and path not in paperwork)
+    }
+    expected = set() if format == "text" else paperwork  # among notes, it may be one
+    return Sorted({format: own}, [path for path in tree if path not in own and path not in expected])
+
+
+def sort(tree: Tree, *, is_lone: bool) -> Sorted:
+    """By their endings, their neighbours and their lines. A file that was named alone may have any ending."""
+    project = project_files(tree)
+    paperwork = set() if is_lone else _paperwork(tree)
+    annotated = _annotated_stems(tree)
+    groups: dict[str, Tree] = defaultdict(dict)
+    for path, file in tree.items():
+        suffix = path.suffix.lower()
+        if path in project or suffix in (".xmi", ".xml"):
+            format = "xmi"
+        elif path in paperwork:
+            continue
+        elif suffix in STANDOFF or (suffix == ".txt" and path.with_suffix("") in annotated):
+            format = "brat"
+        elif suffix == ".pubtator":
+            format = "pubtator"
+        elif suffix in ENDINGS["jsonl"]:
+            format = "jsonl"
+        elif suffix == ".conf" and annotated:
+            format = "brat"
+        else:
+            format = _by_content(path, file) if is_lone or suffix == ".txt" else ""
+        groups[format][path] = file
+
+    others = groups.pop("", {})
+    if len(groups) > 1 and "xmi" in groups and not project and not any(map(_is_xmi, groups["xmi"].values())):
+        others |= groups.pop("xmi")
+    if "xmi" in groups or not groups:  # INCEpTION exports each document as a zip
+        for path in [path for path in others if path.suffix.lower() == ".zip"]:
+            groups["xmi"][path] = others.pop(path)
+    if set(groups) <= {"text"}:  # among notes, it may be one
+        others |= {path: tree[path] for path in sorted(paperwork)}
+    return Sorted(dict(groups), list(others))
+
+
+def project_files(tree: Tree) -> Tree:
+    """Those of WebAnno or INCEpTION project exports, whose `.txt` files are no documents of their own."""
+    manifests = {path for path in tree if path.suffix == ".json" and path.name.startswith("exportedproject")}
+    roots = {path.parent for path in manifests} | {
+        path.parents[2]
+        for path in tree
+        if len(path.parts) > 2
+        and path.parts[-3] in ("annotation", "curation")
+        and path.suffix.lower() == ".xmi"
+    }
+    folders = {root / name for root in roots for name in _PROJECT_FOLDERS}
+    if not folders:
+        return {}
+    return {
+        path: file for path, file in tree.items() if path in manifests or folders.intersection(path.parents)
+    }
+
+
+def note_others(others: list[PurePosixPath], format: str, log: Log) -> None:
+    if others:
+        cause = f"these are not read, as they are no {format} files: {some(list(map(str, others)))}."
+        is_table = any(path.suffix.lower() in tables.SUFFIXES for path in others)
+        log.note(None, f"{cause} {tables.REMEDY if is_table else 'Convert them, or move them away.'}")
+
+
+def _annotated_stems(tree: Tree) -> set[PurePosixPath]:
+    return {path.with_suffix("") for path in tree if path.suffix.lower() in STANDOFF}
+
+
+def _paperwork(tree: Tree) -> set[PurePosixPath]:
+    """A README and its like, unless somebody annotated it."""
+    found = {
+        path
+        for path in tree
+        if path.stem.lower() in _PAPERWORK and path.suffix.lower() in ("", ".md", ".txt")
+    }
+    annotated = _annotated_stems(tree) if found else set()
+    return {path for path in found if path.with_suffix("") not in annotated}
+
+
+def _is_xmi(file: File) -> bool:
+    return b"XMI" in file.read()[:_SAMPLE].replace(b"\0", b"")
+
+
+def _by_content(path: PurePosixPath, file: File) -> str:
+    """A table counts as `csv`, and JSON that is not a document on each line is refused."""
+    if path.suffix.lower() in tables.SUFFIXES:
+        return "csv"
+    text = file.decode().text
+    if jsonl.is_jsonl(text):
+        return "jsonl"
+    if path.suffix.lower() == ".json" or jsonl.is_json(text):
+        raise InputError(
+            f'{file.name}: this is JSON, but not JSON Lines. Put {{"id": …, "text": …}} on each line.'
+        )
+    if pubtator.is_pubtator(text[:_SAMPLE]):
+        return "pubtator"
+    return "csv" if tables.is_table(text[:_SAMPLE]) else "text"

@@ -1,0 +1,141 @@
+import json
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import file_of, linked, pairs_in, results_of, write
+
+import harness
+from scorer import Document, InputError
+from scorer.formats import jsonl, rows
+
+FIRST = linked("Varón.\nÚrea de 41 mg/dl.", ("41 mg/dl", "Úrea"), id="ñ1")
+SECOND = linked("Sodio de 140.", ("140", "Sodio"), id="2")
+CLEAN = "".join(jsonl.write([FIRST, SECOND]))
+
+
+def _read(*lines, expected=None):
+    content = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    return jsonl.read(file_of(content, "a.jsonl"), expected)
+
+
+@pytest.fixture
+def task():
+    write("gold.jsonl", CLEAN)
+    return write("a.toml", 'train = "gold.jsonl"\ntest = "gold.jsonl"')
+
+
+def test_entities_carry_their_text_but_never_in_a_record():
+    assert [entity["text"] for entity in json.loads(CLEAN.split("\n")[0])["entities"]] == ["41 mg/dl", "Úrea"]
+    assert rows.annotations_as_json(SECOND)["entities"][0] == {"label": "RML", "spans": ((9, 12),)}
+
+
+def test_an_edited_corpus_is_noticed():
+    with pytest.raises(InputError, match=r"a\.jsonl:2: the span 9-12 holds .* not '140'.* been edited"):
+        _read(CLEAN.replace("Sodio de", "El sodio es de")).usable()
+
+
+def test_a_corpus_whose_accents_were_decomposed_reads_as_it_was_annotated():
+    assert pairs_in(_read(unicodedata.normalize("NFD", CLEAN)).usable()[0]) == [("41 mg/dl", "Úrea")]
+
+
+def test_labels_with_no_direction_survive():
+    document = replace(SECOND, unordered=frozenset({"REL", "same-as"}))
+    assert _read(*jsonl.write([document])).usable()[0].unordered == {"REL", "same-as"}
+
+
+@pytest.mark.parametrize("id", ["1", 1])
+def test_two_documents_with_one_id_are_refused(id):
+    with pytest.raises(InputError, match=r"a\.jsonl:2: document 1 is also on line 1"):
+        _read({"id": "1", "text": "a"}, {"id": id, "text": "b"}).usable()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"id": "', '"id": "x', "no document is one of the input's"),
+        ('"id": "2"', '"id": "02"', "the input has no document 02"),
+        ('"id": "2"', '"id": "ñ1"', "document ñ1"),
+        ("140.", "140. Alta.", "the text of document 2 is not the input's"),
+        ("Varón", "Mujer", "the text of document ñ1 is not the input's"),
+        ("[9, 12]", "[8, 11]", "holds ' 14', not '140'"),
+    ],
+)
+def test_a_prediction_is_checked_against_the_input(cli, task, old, new, message):
+    ran = cli("validate", task, write("run.jsonl", CLEAN.replace(old, new)))
+    assert (ran.status, message in ran.out) == (1, True)
+    assert message in cli("score", task, "run.jsonl", "--split", "test").err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("Varón.\\n", "Varón. "),
+        unicodedata.normalize("NFD", CLEAN),
+        "\n".join(json.dumps(rows.annotations_as_json(document)) for document in (SECOND, FIRST)),
+    ],
+)
+def test_a_prediction_may_lack_the_text_or_hold_it_as_saved_elsewhere(cli, task, content):
+    assert cli("validate", task, write("run.jsonl", content)).status == 0
+    assert results_of(cli("score", task, "run.jsonl", "--json"))[0]["f1"] == 1
+
+
+def test_offsets_that_count_other_line_ends_than_the_inputs_are_refused():
+    answer = linked(FIRST.text.replace("\n", "\r\n") + "  ", ("41 mg/dl", "Úrea"), id="ñ1")
+    line = rows.annotations_as_json(answer) | {"text": answer.text}
+    with pytest.raises(InputError, match="not '41 mg/dl'"):
+        _read(line, expected=[FIRST]).usable()
+
+
+@pytest.mark.parametrize("key", ["label", "labels"])
+def test_doccanos_spans_are_read(key):
+    reading = _read({"id": 1, "text": "Urea alta", key: [[0, 4, "Test"]], "Comments": []})
+    assert ([(e.label, e.spans) for e in reading.documents[0].entities], reading.problems) == (
+        [("Test", ((0, 4),))],
+        [],
+    )
+
+
+def test_doccanos_relations_are_read():
+    entities = [
+        {"id": 31, "label": "Test", "start_offset": 0, "end_offset": 4},
+        {"id": 30, "label": "Value", "start_offset": 5, "end_offset": 9},
+    ]
+    relations = [{"id": 1, "from_id": 30, "to_id": 31, "type": "of"}]
+    reading = _read({"id": 1, "text": "Urea alta", "entities": entities, "relations": relations})
+    assert (pairs_in(reading.documents[0]), reading.problems) == ([("alta", "Urea")], [])
+
+
+def test_other_keys_are_named(cli):
+    entity = {"label": "A", "spans": [[0, 4]], "negated": False}
+    line = {"id": 1, "text": "Urea", "label": ["urgent"], "spans": [{"start": 0}], "entities": [entity]}
+    ran = cli("convert", write("a.jsonl", json.dumps(line)), "b.jsonl")
+    assert all(f"{key} (1)" in ran.err for key in ("label", "spans", "entities.negated"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": null, "text": "a"}', "'id' is missing"),
+        ('{"id": [1], "text": "a"}', "'id' is '[1]'. It must be text"),
+        ('{"id": 1, "texto": "a"}', "'text' is missing. The other keys are texto"),
+        ('{"id": 1, "text": "a", "text": "b"}', "'text' occurs twice"),
+        ('{"id": 1, "text": "a", "entities": [{"label": "A", "spans": [0, 1]}]}', "[[8, 16]]"),
+        ('{"id": 1, "text": "a", "entities": [{"label": "A", "spans": [[0, 2]]}]}', "is no span"),
+        ('{"id": 1, "text": "\\ud83d"}', "half of a character"),
+        ('[{"id": 1, "text": "a"}]', "is no JSON object"),
+        ('{"id": 1, "text": "a"', "not valid JSON"),
+    ],
+)
+def test_a_faulty_line_is_refused_with_its_cause(line, message):
+    with pytest.raises(InputError) as error:
+        _read(line).usable()
+    assert str(error.value).startswith("a.jsonl:1: ")
+    assert message in str(error.value)
+
+
+def test_joined_files_keep_their_byte_order_marks():
+    write("a.jsonl", b"".join(f'{{"id": {n}, "text": "a"}}\r\n'.encode("utf-8-sig") for n in (1, 2)))
+    harness.convert("a.jsonl", "b.jsonl")
+    assert _read(Path("b.jsonl").read_text()).documents == [Document("1", "a"), Document("2", "a")]
