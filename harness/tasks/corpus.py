@@ -44,7 +44,9 @@ class Corpus:
 
     @property
     def output_format(self) -> catalogue.Format:
-        return self.format if self.format.write else catalogue.FORMATS["pubtator"]
+        format = self.format if self.format.write else catalogue.FORMATS["pubtator"]
+        is_testlink = format.name == "pubtator" and self.metric.name == "testlink"
+        return catalogue.LINKS_ONLY if is_testlink else format
 
     @property
     def metric(self) -> Metric:
@@ -81,6 +83,8 @@ class Corpus:
         if len(at_odds) > max(sum(len(document.entities) for document in documents) / 4, 2):
             cause = "So many spans are off that the text must have been changed, or mixes encodings."
             raise Unusable(f"{at_odds[0]} {cause}", at_odds)
+        if unscored := sum(len(document.concept_relations) for document in documents):
+            log.warning("%s: no metric scores its %d relations between concepts yet.", source.path, unscored)
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)

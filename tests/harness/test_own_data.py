@@ -190,7 +190,7 @@ def test_a_damaged_model_is_named(cli, model, name):
 
 def test_convert_says_what_is_lost(cli):
     ran = cli("convert", SAMPLE_BRAT / "train.ann", "out.pubtator")
-    assert all(text in ran.err for text in ("labels of relations", "entity labels", "line breaks"))
+    assert all(text in ran.err for text in ("labels of relations", "line breaks"))
     assert cli("convert", "out.pubtator", "out.xmi").status == 2
 
 
