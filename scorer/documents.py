@@ -88,7 +88,7 @@ class Document:
     """Where the text is a title, one space and an abstract: how long the title is."""
 
     def text_of(self, entity: Entity) -> str:
-        return " ".join(self.text[start:end] for start, end in entity.spans)
+        return " ".join([self.text[start:end] for start, end in entity.spans])
 
     def links(self) -> list[Link]:
         entities = self.entities

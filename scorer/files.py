@@ -73,10 +73,16 @@ class File:
 
     def decode(self) -> Decoded:
         decoded = _decode(self.read())
-        if decoded is None or "\0" in decoded.text:
+        if decoded is None:
             raise InputError(
                 f"{self.name}: this is not text in UTF-8, UTF-16 or cp1252, or it mixes encodings. "
                 "Save it as UTF-8."
+            )
+        if "\0" in decoded.text:
+            line = len(split_lines(decoded.text.partition("\0")[0]))
+            raise InputError(
+                f"{self.name}: line {line} holds a NUL byte, as do binary files, padded exports and UTF-16 "
+                "with no byte-order mark. Save it as UTF-8 text without any."
             )
         return decoded
 

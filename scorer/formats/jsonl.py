@@ -1,6 +1,7 @@
 """JSON Lines: a document on each line, with all of its annotations."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from scorer.problems import Log, Official, Reading, quoted, some
 _REQUIRED: Any = object()
 _KINDS = {str: "text in quotes", int: "a whole number", float: "a number", list: "a list in [ ]"}
 _EXPECTED = 'Expected {"id": …, "text": …} on each line.'
+NOT_IN_LINES = f"this is JSON, but not JSON Lines. {_EXPECTED}"
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
@@ -49,7 +51,7 @@ def is_json(text: str) -> bool:
 def is_jsonl(text: str) -> bool:
     """Whether a text starts with a line that is a JSON object."""
     text = text.lstrip()
-    return text.startswith("{") and is_json(split_lines(text)[0])
+    return text.startswith("{") and is_json(re.split(r"[\r\n]", text, maxsplit=1)[0])
 
 
 def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
@@ -58,6 +60,9 @@ def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
     log = reading.log(file.name)
     decoded = file.decode()
     decoded.note_encoding(log)
+    if not is_jsonl(decoded.text) and is_json(decoded.text):
+        log.refuse(None, NOT_IN_LINES)
+        return reading
     inputs = {composed(document.id): document for document in expected or ()}
     first_lines: dict[str, int] = {}
     unread: Counter[str] = Counter()
@@ -105,7 +110,13 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return data
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+def _number(written: str) -> float:
+    """pandas writes 7 as 7.0 where a column has gaps."""
+    number = float(written)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
 
 
 class _Fields:
@@ -148,7 +159,7 @@ def _document(data: object, unread: Counter[str], needs_text: bool) -> tuple[Doc
     text = fields.take("text", str, default=_REQUIRED if needs_text else "")
     entities, relations = fields.objects("entities") + _doccano_labels(fields), fields.objects("relations")
     concept_relations = fields.objects("concept_relations")
-    names = [entity.take("id", int, str, default=None) for entity in entities]
+    names = {n: entity.take("id", int, str) for n, entity in enumerate(entities) if "id" in entity.data}
     document = Document(
         id,
         text,
@@ -186,6 +197,8 @@ def _entity(fields: _Fields) -> Entity:
         spans = fields.take("spans", list)
     label = fields.take("label", str)
     confidence = fields.take("confidence", float, int, default=None)
+    if fields.data.keys().isdisjoint(("concepts", "parts", "separator")):  # as in most corpora
+        return Entity(label, tuple(map(_span, spans)), confidence)
     concepts, parts = fields.texts("concepts"), fields.texts("parts")
     separator = fields.take("separator", str, default="|")
     if separator not in ("|", ","):
@@ -199,22 +212,25 @@ def _span(written: object) -> Span:
     return written[0], written[1]
 
 
-def _relation(fields: _Fields, names: list[object]) -> Relation:
+def _relation(fields: _Fields, names: dict[int, object]) -> Relation:
+    """`names` holds the ids of those entities that have one, by their position."""
     fields.data.pop("id", None)  # nothing refers to a relation
     if "from_id" in fields.data:  # doccano
-        ends = [fields.take(key, int, str) for key in ("from_id", "to_id")]
-        for end in ends:
-            if names.count(end) != 1:
-                raise _Fault(
-                    f"a relation joins entity {end}, and {names.count(end)} have that id. Export it again."
-                )
-        return Relation(fields.take("type", str), *map(names.index, ends))
+        source, target = (_position(fields.take(key, int, str), names) for key in ("from_id", "to_id"))
+        return Relation(fields.take("type", str), source, target)
     label, source, target = fields.take("label", str), fields.take("source", int), fields.take("target", int)
-    if any(name == end != position for position, name in enumerate(names) for end in (source, target)):
+    if names and any(name == end != n for n, name in names.items() for end in (source, target)):
         raise _Fault(
             "'source' and 'target' are positions from 0, but the entities have other ids. Drop the ids."
         )
     return Relation(label, source, target, fields.take("confidence", float, int, default=None))
+
+
+def _position(name: object, names: dict[int, object]) -> int:
+    found = [position for position, own in names.items() if own == name]
+    if len(found) != 1:
+        raise _Fault(f"a relation joins entity {name}, and {len(found)} have that id. Export it again.")
+    return found[0]
 
 
 def _concept_relation(fields: _Fields) -> ConceptRelation:
@@ -236,7 +252,7 @@ def _checked(
         if text and text != answered.text:
             if _gist(text) != _gist(answered.text):
                 raise _Fault(f"the text of document {document.id} is not the input's. Use that unchanged.")
-            # Only line ends or accents differ, which does no harm if the offsets cover the same words in both.
+            # Only white space or accents differ, which does no harm if the offsets cover the same words in both.
             _refuse_impossible(document)
             own = replace(document, text=text)
             quotes = [quote or own.text_of(e) for quote, e in zip(quotes, own.entities, strict=True)]
@@ -274,4 +290,4 @@ def _misquote(document: Document, quotes: list[str | None]) -> str | None:
 
 
 def _gist(text: str) -> str:
-    return on_one_line(composed(text).replace("\r\n", "\n")).rstrip()
+    return on_one_line(composed(text).replace("\r\n", "\n").replace("\xa0", " ")).rstrip()

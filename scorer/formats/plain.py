@@ -12,5 +12,8 @@ def read(path: PurePosixPath, file: File) -> Reading:
     # In `note.1` and `note.2`, what follows the dot is all that tells them apart.
     name = path.with_suffix("") if path.suffix[1:].isalpha() else path
     reading = Reading([Document(str(name), decoded.text)])
-    decoded.note_encoding(reading.log(file.name))
+    log = reading.log(file.name)
+    decoded.note_encoding(log)
+    if not decoded.text.strip():
+        log.note(None, "the file is empty.")
     return reading

@@ -52,6 +52,8 @@ def _build(id: str, draft: Draft, answered: Document | None, log: Log) -> Docume
     passages = [draft.passages[kind] for kind in "ta" if kind in draft.passages]
     text = " ".join([passage.text for passage in passages if passage.text or passage is passages[0]])
     title_length = len(passages[0].text) if len(passages) == 2 else None
+    if list(draft.passages) == ["a"]:
+        log.note(passages[0].line, f"document {id!r} has an abstract and no title. Add its ID|t|TITLE line.")
     if answered is not None and answered.text:
         own, text, title_length = text, on_one_line(answered.text), answered.title_length
         if own and own.rstrip() != text.rstrip():
@@ -106,14 +108,18 @@ def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]
         position.setdefault((RESULT, entity.spans[0]), n)
         position.setdefault((TEST, entity.spans[0]), n)
 
-    pairs = {}
-    for _, source, target, _ in draft.links:
-        ends = (RESULT, source), (TEST, target)
-        for label, span in ends:
-            if (label, span) not in position:
-                position[label, span] = len(entities)
-                entities.append(Entity(label, (span,)))
-        pairs[position[ends[0]], position[ends[1]]] = True
+    def add(label: str, span: Span) -> int:
+        position[label, span] = len(entities)
+        entities.append(Entity(label, (span,)))
+        return len(entities) - 1
+
+    pairs = {
+        (
+            position[RESULT, source] if (RESULT, source) in position else add(RESULT, source),
+            position[TEST, target] if (TEST, target) in position else add(TEST, target),
+        ): None
+        for _, source, target, _ in draft.links
+    }
     return tuple(entities), tuple([Relation(PERTAINS, *pair) for pair in pairs])
 
 

@@ -44,14 +44,15 @@ def impossible_annotation(document: Document) -> str | None:
         if not isinstance(entity, Entity) or not isinstance(entity.label, str) or not entity.spans:
             return f"{entity!r} is not an entity with a label and spans"
         for span in entity.spans:
-            is_pair = isinstance(span, tuple) and [type(offset) for offset in span] == [int, int]
+            is_pair = isinstance(span, tuple) and len(span) == 2 and type(span[0]) is type(span[1]) is int
             if not (is_pair and 0 <= span[0] <= span[1] <= len(document.text)):
                 return f"{span!r} is no span (start, end) of a text of {len(document.text)} characters"
     positions = range(len(document.entities))
     for relation in document.relations:
         if not isinstance(relation, Relation) or not isinstance(relation.label, str):
             return f"{relation!r} is not a relation with a label"
-        if not all(type(end) is int and end in positions for end in (relation.source, relation.target)):
+        source, target = relation.source, relation.target
+        if not (type(source) is type(target) is int and source in positions and target in positions):
             return f"{relation!r} does not join two of the {len(positions)} entities"
     return None
 

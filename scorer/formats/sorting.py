@@ -131,9 +131,7 @@ def _by_content(path: PurePosixPath, file: File) -> str:
     if jsonl.is_jsonl(text):
         return "jsonl"
     if path.suffix.lower() == ".json" or jsonl.is_json(text):
-        raise InputError(
-            f'{file.name}: this is JSON, but not JSON Lines. Put {{"id": …, "text": …}} on each line.'
-        )
+        raise InputError(f"{file.name}: {jsonl.NOT_IN_LINES}")
     if pubtator.is_pubtator(text[:_SAMPLE]):
         return "pubtator"
     return "csv" if tables.is_table(text[:_SAMPLE]) else "text"

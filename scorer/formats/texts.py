@@ -45,8 +45,6 @@ def _documents(parts: Sequence[tuple[str, Tree]]) -> Iterator[Document]:
         for problem in reading.problems:
             warnings.add(str(problem))
         for document in documents:
-            if not document.text.strip():
-                warnings.add(f"{source}: document {document.id} has no text.")
             spare_ids = (f"{document.id}-{copy}" for copy in count(2))
             id = next(id for id in chain([document.id], spare_ids) if id not in origin)
             if id != document.id:  # two inputs may both hold a notes.txt

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import file_of, results_of, write, zip_of
+from helpers import SAMPLE, file_of, results_of, write, zip_of
 
 from scorer import InputError
 from scorer.files import File, open_tree, unzipped
@@ -46,6 +46,11 @@ def test_bytes_that_fit_no_encoding_are_refused(content):
 def test_one_cp1252_byte_in_utf8_is_named(cli, name, form):
     ran = cli("convert", write(name, form % ("88 µmol/l.".encode() + b" A\xf1o")), "out.jsonl")
     assert all(text in ran.err for text in (name, "Âµmol/l", "mixes encodings"))
+
+
+def test_a_nul_byte_is_named_with_its_line():
+    with pytest.raises(InputError, match="line 2 holds a NUL"):
+        file_of("Urea\r\nalta\0\0").decode()
 
 
 def _zip_without_flag(stored, system):
@@ -87,6 +92,12 @@ def test_a_name_finds_its_gold_however_it_is_stored(cli, make):
     assert results_of(cli("score", task, run, "--split", "test", "--json"))[0]["f1"] == 1
     assert cli("convert", run, "out.jsonl").status == 0
     assert f'"id": "{NAME}"' in Path("out.jsonl").read_text("utf-8")
+
+
+@keeps_names_as_given
+def test_a_run_is_recorded_under_its_readable_name(cli):
+    run = write(os.fsdecode(b"a\xf1o.txt"), (SAMPLE / "test.pubtator").read_bytes())
+    assert results_of(cli("score", "sample", run, "--record", "--json"))[0]["system"] == "año"
 
 
 @keeps_names_as_given

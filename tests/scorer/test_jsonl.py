@@ -124,7 +124,7 @@ def test_other_keys_are_named(cli):
         ('{"id": 1, "text": "a", "entities": [{"label": "A", "spans": [0, 1]}]}', "[[8, 16]]"),
         ('{"id": 1, "text": "a", "entities": [{"label": "A", "spans": [[0, 2]]}]}', "is no span"),
         ('{"id": 1, "text": "\\ud83d"}', "half of a character"),
-        ('[{"id": 1, "text": "a"}]', "is no JSON object"),
+        ('"a"', "is no JSON object"),
         ('{"id": 1, "text": "a"', "not valid JSON"),
     ],
 )
@@ -133,6 +133,18 @@ def test_a_faulty_line_is_refused_with_its_cause(line, message):
         _read(line).usable()
     assert str(error.value).startswith("a.jsonl:1: ")
     assert message in str(error.value)
+
+
+def test_whole_numbers_may_have_a_point():
+    (document,) = _read(
+        {"id": 7.0, "text": "Urea", "entities": [{"label": "A", "spans": [[0.0, 4.0]]}]}
+    ).usable()
+    assert (document.id, document.text_of(document.entities[0])) == ("7", "Urea")
+
+
+def test_one_json_list_is_refused_once():
+    (problem,) = _read(json.dumps([{"id": 1, "text": "a"}], indent=1)).refusals()
+    assert "JSON, but not JSON Lines" in problem.cause
 
 
 def test_joined_files_keep_their_byte_order_marks():

@@ -108,6 +108,7 @@ def test_a_system_sees_no_relation_between_concepts():
         ("9\t5\t0\tLitio\tChemical", "cannot end at '0'"),
         ("9\t0\t5\tLitio\tChemical\tD1\t\tchecked", "not read: 'checked'"),
         ("9\tCID\tD1", "is skipped"),
+        ("8|a|Otro resumen.", "an abstract and no title"),
     ],
 )
 def test_a_line_that_does_not_fit_is_named(line, message):
