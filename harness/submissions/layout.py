@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
-from scorer.files import Tree, is_archive, is_clutter
+from scorer.files import Tree, is_archive, is_clutter, readable_name
 from scorer.formats import catalogue
 from scorer.problems import Reading
 
@@ -49,6 +49,7 @@ def parts_of(
     outer = (
         path.absolute().parent.parts if is_lone_file(path) else (*path.resolve().parent.parts, _name(path))
     )
+    outer = tuple(map(readable_name, outer))
     ours = corpus.output_format
     _refuse_other_formats(path, tree, ours)
     by_folder = {scenario.folder: scenario for scenario in corpus.task.scenarios if scenario.folder}
@@ -66,7 +67,7 @@ def parts_of(
             example = f"test/run1/{next(iter(by_folder))}/{STEM}.ann" if by_folder else f"{ours.name} files"
             raise InputError(f"{path}: found no predictions here. Expected {example}.")
         scenario = by_folder.get((*outer, *next(iter(folders), PurePosixPath()).parts)[-1])
-        run, named_split = _run_at(outer[:-1]) if scenario else (path.stem, None)
+        run, named_split = _run_at(outer[:-1]) if scenario else (readable_name(path.stem), None)
         return [Part(run, named_split, scenario, PurePosixPath(), tree)]
 
     parts = []
