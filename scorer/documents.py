@@ -1,7 +1,8 @@
 """The document model that every task, format and system shares."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Span = tuple[int, int]
@@ -96,17 +97,19 @@ class Document:
 
     def annotated(self, entities: Iterable[Entity] = (), links: Iterable[Link] = ()) -> "Document":
         """A copy with just these annotations. The links' entities join by themselves; repeats count once."""
-        position = {entity: i for i, entity in enumerate(dict.fromkeys(entities))}
-        relations = dict.fromkeys(
-            Relation(
-                link.label,
-                position.setdefault(link.source, len(position)),
-                position.setdefault(link.target, len(position)),
-                link.confidence,
-            )
-            for link in links
-        )
-        return replace(self, entities=tuple(position), relations=tuple(relations), concept_relations=())
+        position: dict[Entity, int] = {}
+        for entity in entities:
+            position.setdefault(entity, len(position))
+        confidences: dict[tuple[str, int, int], float | None] = {}
+        for label, source, target, confidence in links:
+            ends = position.setdefault(source, len(position)), position.setdefault(target, len(position))
+            confidences.setdefault((label, *ends), confidence)
+        relations = tuple([Relation(*key, confidence) for key, confidence in confidences.items()])
+        return replace(self, entities=tuple(position), relations=relations, concept_relations=())
+
+    def in_language(self, language: str) -> "Document":
+        """As `replace` would give it, but quick enough for every sentence of a corpus."""
+        return Document(self.id, self.text, language, *_fields_after_language(self))
 
     def without_gold(self, given: Given = "") -> "Document":
         """What a system may see: the text, its tokens, and the entities that the scenario supplies.
@@ -118,3 +121,6 @@ class Document:
         distinct = {(entity.spans, entity.label, entity.concepts): entity for entity in kept}
         in_text_order = tuple(distinct[key] for key in sorted(distinct))
         return replace(self, entities=in_text_order, relations=(), concept_relations=(), given=given)
+
+
+_fields_after_language = attrgetter(*[each.name for each in fields(Document)[3:]])

@@ -92,6 +92,11 @@ def test_concept_ids_are_no_part_of_an_entitys_equality():
     assert entity.shifted(2).concepts == ("D1",)
 
 
+def test_a_document_keeps_everything_in_another_language():
+    (document,) = _read(CDR).documents
+    assert document.in_language("es") == replace(document, language="es")
+
+
 def test_a_system_sees_no_relation_between_concepts():
     (document,) = _read(BIORED).documents
     assert document.without_gold() == Document("10", "BRAF T12A", title_length=9)
