@@ -68,7 +68,7 @@ class Corpus:
             # Gold may leave out the documents that have no annotation; the input has them all.
             annotated = {document.id: document for document in gold.usable()}
             reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
-        documents = [replace(d, language=self.task.language) for d in reading.with_texts(source.path)]
+        documents = [d.in_language(self.task.language) for d in reading.with_texts(source.path)]
         if not documents:
             raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")
         if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
