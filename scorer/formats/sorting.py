@@ -65,7 +65,8 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
         elif suffix == ".conf" and annotated:
             format = "brat"
         else:
-            format = _by_content(path, file) if is_lone or suffix == ".txt" else ""
+            may_be_text = suffix == ".txt" or (is_lone and suffix != ".zip")
+            format = _by_content(path, file) if may_be_text else ""
         groups[format][path] = file
 
     others = groups.pop("", {})
@@ -74,6 +75,8 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
     if "xmi" in groups or not groups:  # INCEpTION exports each document as a zip
         for path in [path for path in others if path.suffix.lower() == ".zip"]:
             groups["xmi"][path] = others.pop(path)
+    if not groups and (table := next((p for p in others if p.suffix.lower() in tables.SUFFIXES), None)):
+        raise tables.refusal(tree[table].name)
     if set(groups) <= {"text"}:  # among notes, it may be one
         others |= {path: tree[path] for path in sorted(paperwork)}
     return Sorted(dict(groups), list(others))

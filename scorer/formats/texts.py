@@ -44,6 +44,8 @@ def _documents(parts: Sequence[tuple[str, Tree]]) -> Iterator[Document]:
         documents = reading.usable()
         for problem in reading.problems:
             warnings.add(str(problem))
+        if not documents and not source.lower().endswith("typesystem.xml"):
+            warnings.add(f"{source}: found no {format} documents here.")
         for document in documents:
             spare_ids = (f"{document.id}-{copy}" for copy in count(2))
             id = next(id for id in chain([document.id], spare_ids) if id not in origin)
@@ -62,9 +64,9 @@ def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, T
         tree = catalogue.files_at(path)
     if from_format:
         catalogue.reader_of(from_format, path)
-        by_format, others = sorting.files_for(from_format, tree)
+        by_format = sorting.files_for(from_format, tree).by_format
     else:
-        by_format, others = sorting.sort(tree, is_lone=is_lone)
+        by_format = sorting.sort(tree, is_lone=is_lone).by_format
     if "csv" in by_format:
         raise tables.refusal(next(iter(by_format["csv"].values())).name)
 
@@ -80,8 +82,6 @@ def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, T
                 ("text" if format == "brat" else format, {name: tree[name]})
             )  # only the text is wanted
     if not parts:
-        if table := next((name for name in others if name.suffix.lower() in tables.SUFFIXES), None):
-            raise tables.refusal(tree[table].name)
         raise InputError(
             f"{path}: found no texts. Expected files that end in .txt, .pubtator, .jsonl or .xmi."
         )

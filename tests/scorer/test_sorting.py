@@ -68,7 +68,7 @@ def test_brats_settings_and_a_readme_are_no_other_format():
         (["a.txt", "a.a1", "a.a2", "README"], "brat"),
         (["exportedproject.json", "source/a.txt", "annotation/a.txt/admin.zip", "log/event.log"], "xmi"),
         (["p/source/a.txt", "p/annotation/a.txt/admin.xmi", "p/annotation/a.txt/TypeSystem.xml"], "xmi"),
-        (["a.zip", "b.zip"], "xmi"),
+        (["a.zip"], "xmi"),
     ],
 )
 def test_an_export_of_many_kinds_of_file_is_one_format(names, format):
@@ -169,6 +169,11 @@ def test_json_under_another_name_is_never_one_note(name):
 def test_predict_names_the_keys_that_it_leaves_and_stops_listing_after_a_few(caplog):
     _texts(_folder({f"{n}.jsonl": f'{{"id": {n}, "text": "a", "fecha": "hoy"}}' for n in range(13)}))
     assert (caplog.text.count("fecha"), "3 more warnings" in caplog.text) == (10, True)
+
+
+def test_predict_names_a_file_without_documents(caplog):
+    assert _texts(write("a.jsonl", "")) == {}
+    assert "a.jsonl: found no jsonl documents" in caplog.text
 
 
 def test_predict_takes_only_the_text_of_a_brat_document():
