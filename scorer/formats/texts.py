@@ -63,7 +63,7 @@ def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, T
     if is_lone and path.suffix.lower() in sorting.STANDOFF:
         tree = catalogue.files_at(path)
     if from_format:
-        catalogue.reader_of(from_format, path)
+        catalogue.reader_of(from_format, path)  # refuses a name that is unknown, or only written
         by_format = sorting.files_for(from_format, tree).by_format
     else:
         by_format = sorting.sort(tree, is_lone=is_lone).by_format
@@ -74,13 +74,8 @@ def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, T
     parts = [("xmi", project)] if project else []
     format_of = {name: format for format, own in by_format.items() for name in own if name not in project}
     for name in filter(format_of.__contains__, tree):
-        format = format_of[name]
-        if not format.startswith("brat"):
-            parts.append((format, {name: tree[name]}))
-        elif name.suffix.lower() == ".txt" or (is_lone and from_format and len(tree) == 1):
-            parts.append(
-                ("text" if format == "brat" else format, {name: tree[name]})
-            )  # only the text is wanted
+        if name.suffix.lower() not in (*sorting.STANDOFF, ".conf"):  # of brat, only the texts are wanted
+            parts.append(("text" if format_of[name] == "brat" else format_of[name], {name: tree[name]}))
     if not parts:
         raise InputError(
             f"{path}: found no texts. Expected files that end in .txt, .pubtator, .jsonl or .xmi."
