@@ -1,7 +1,8 @@
 """The document model that every task, format and system shares."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Span = tuple[int, int]
@@ -18,6 +19,12 @@ class Entity:
     label: str
     spans: tuple[Span, ...]
     confidence: float | None = field(default=None, compare=False)
+    concepts: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of what it names, as the corpus writes them: `MESH:D003693`, or `-1` for an unknown one."""
+    parts: tuple[str, ...] = field(default=(), compare=False)
+    """For a composite mention such as "renal and liver failure", the name that goes with each id."""
+    separator: str = field(default="|", compare=False)
+    """What stands between its ids in a file. Corpora differ, and each one's scorer knows only its own."""
 
     @property
     def extent(self) -> Span:
@@ -27,7 +34,8 @@ class Entity:
         return min(start for start, _ in self.spans), max(end for _, end in self.spans)
 
     def shifted(self, by: int) -> "Entity":
-        return Entity(self.label, tuple((s + by, e + by) for s, e in self.spans), self.confidence)
+        spans = tuple([(start + by, end + by) for start, end in self.spans])
+        return Entity(self.label, spans, self.confidence, self.concepts, self.parts, self.separator)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,17 @@ class Relation:
     source: int
     target: int
     confidence: float | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ConceptRelation:
+    """A relation that holds for a whole document. `source` and `target` are concept ids."""
+
+    label: str
+    source: str
+    target: str
+    detail: str = field(default="", compare=False)
+    """What else the corpus says of it, as written: a score in BC5CDR, novelty in BioRED."""
 
 
 class Link(NamedTuple):
@@ -67,9 +86,12 @@ class Document:
     """The labels of the relations that have no direction."""
     roles: frozenset[tuple[str, str, str]] = field(default=frozenset(), compare=False)
     """Where a corpus names the two ends of a relation: the label, the source's name and the target's."""
+    concept_relations: tuple[ConceptRelation, ...] = ()
+    title_length: int | None = None
+    """Where the text is a title, one space and an abstract: how long the title is."""
 
     def text_of(self, entity: Entity) -> str:
-        return " ".join(self.text[start:end] for start, end in entity.spans)
+        return " ".join([self.text[start:end] for start, end in entity.spans])
 
     def links(self) -> list[Link]:
         entities = self.entities
@@ -77,21 +99,30 @@ class Document:
 
     def annotated(self, entities: Iterable[Entity] = (), links: Iterable[Link] = ()) -> "Document":
         """A copy with just these annotations. The links' entities join by themselves; repeats count once."""
-        position = {entity: i for i, entity in enumerate(dict.fromkeys(entities))}
-        relations = dict.fromkeys(
-            Relation(
-                link.label,
-                position.setdefault(link.source, len(position)),
-                position.setdefault(link.target, len(position)),
-                link.confidence,
-            )
-            for link in links
-        )
-        return replace(self, entities=tuple(position), relations=tuple(relations))
+        position: dict[Entity, int] = {}
+        for entity in entities:
+            position.setdefault(entity, len(position))
+        confidences: dict[tuple[str, int, int], float | None] = {}
+        for label, source, target, confidence in links:
+            ends = position.setdefault(source, len(position)), position.setdefault(target, len(position))
+            confidences.setdefault((label, *ends), confidence)
+        relations = tuple([Relation(*key, confidence) for key, confidence in confidences.items()])
+        return replace(self, entities=tuple(position), relations=relations, concept_relations=())
+
+    def in_language(self, language: str) -> "Document":
+        """As `replace` would give it, but quick enough for every sentence of a corpus."""
+        return Document(self.id, self.text, language, *_fields_after_language(self))
 
     def without_gold(self, given: Given = "") -> "Document":
-        """What a system may see: the text, its tokens, and the entities that the scenario supplies."""
+        """What a system may see: the text, its tokens, and the entities that the scenario supplies.
+
+        Supplied entities keep their concept ids, as relations between concepts are made of those.
+        """
         kept = {"": [], "entities": self.entities, "targets": [link.target for link in self.links()]}[given]
         # File order follows the relations, so it would hint at them.
-        in_text_order = sorted(set(kept), key=lambda entity: (entity.spans, entity.label))
-        return replace(self, entities=tuple(in_text_order), relations=(), given=given)
+        distinct = {(entity.spans, entity.label, entity.concepts): entity for entity in kept}
+        in_text_order = tuple(distinct[key] for key in sorted(distinct))
+        return replace(self, entities=in_text_order, relations=(), concept_relations=(), given=given)
+
+
+_fields_after_language = attrgetter(*[each.name for each in fields(Document)[3:]])

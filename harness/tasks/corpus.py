@@ -44,7 +44,9 @@ class Corpus:
 
     @property
     def output_format(self) -> catalogue.Format:
-        return self.format if self.format.write else catalogue.FORMATS["pubtator"]
+        format = self.format if self.format.write else catalogue.FORMATS["pubtator"]
+        is_testlink = format.name == "pubtator" and self.metric.name == "testlink"
+        return catalogue.LINKS_ONLY if is_testlink else format
 
     @property
     def metric(self) -> Metric:
@@ -66,7 +68,7 @@ class Corpus:
             # Gold may leave out the documents that have no annotation; the input has them all.
             annotated = {document.id: document for document in gold.usable()}
             reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
-        documents = [replace(d, language=self.task.language) for d in reading.with_texts(source.path)]
+        documents = [d.in_language(self.task.language) for d in reading.with_texts(source.path)]
         if not documents:
             raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")
         if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
@@ -85,6 +87,8 @@ class Corpus:
             raise Unusable(f"{at_odds[0]} {cause}", at_odds)
         reading.problems += tokenised.problems
         reading.passed_over += tokenised.passed_over
+        if unscored := sum(len(document.concept_relations) for document in documents):
+            log.warning("%s: no metric scores its %d relations between concepts yet.", source.path, unscored)
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)

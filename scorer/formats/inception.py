@@ -21,16 +21,6 @@ class _Entry(NamedTuple):
     """The ids that it could have, from the shortest to one that no other file can have."""
 
 
-def holds_export(tree: Tree) -> bool:
-    """Whether this is a project, or zips of XMI alone: their files' endings would suggest something else."""
-    if any(map(_is_project_file, tree)):
-        return True
-    zips = [path for path in tree if path.suffix.lower() == ".zip"]
-    if not zips or (len(zips) < len(tree) and not _document_folder(zips[0], set())):
-        return False
-    return any(path.suffix.lower() == ".xmi" or _is_project_file(path) for path in unzipped(tree[zips[0]]))
-
-
 def documents_in(tree: Tree, reading: Reading) -> dict[str, File]:
     """The files to read, by the ids of their documents."""
     tree = _unpacked(tree, reading)

@@ -8,4 +8,12 @@ from scorer.problems import Reading
 
 
 def read(path: PurePosixPath, file: File) -> Reading:
-    return Reading([Document(str(path.with_suffix("")), file.decode().text)])
+    decoded = file.decode()
+    # In `note.1` and `note.2`, what follows the dot is all that tells them apart.
+    name = path.with_suffix("") if path.suffix[1:].isalpha() else path
+    reading = Reading([Document(str(name), decoded.text)])
+    log = reading.log(file.name)
+    decoded.note_encoding(log)
+    if not decoded.text.strip():
+        log.note(None, "the file is empty.")
+    return reading

@@ -1,15 +1,12 @@
-"""JSON Lines, which holds the whole document model, and CSV, which lists the relations for a spreadsheet."""
+"""Annotations as rows: JSON without any text, as run records hold it, and CSV for a spreadsheet."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scorer.documents import Document, Entity, Relation
-from scorer.files import File, split_lines
-from scorer.problems import Reading
 
 CSV_COLUMNS = (
     *("document", "test", "result", "test_start", "test_end", "result_start", "result_end"),
@@ -47,44 +44,17 @@ def impossible_annotation(document: Document) -> str | None:
         if not isinstance(entity, Entity) or not isinstance(entity.label, str) or not entity.spans:
             return f"{entity!r} is not an entity with a label and spans"
         for span in entity.spans:
-            is_pair = isinstance(span, tuple) and [type(offset) for offset in span] == [int, int]
+            is_pair = isinstance(span, tuple) and len(span) == 2 and type(span[0]) is type(span[1]) is int
             if not (is_pair and 0 <= span[0] <= span[1] <= len(document.text)):
                 return f"{span!r} is no span (start, end) of a text of {len(document.text)} characters"
     positions = range(len(document.entities))
     for relation in document.relations:
         if not isinstance(relation, Relation) or not isinstance(relation.label, str):
             return f"{relation!r} is not a relation with a label"
-        if not all(type(end) is int and end in positions for end in (relation.source, relation.target)):
+        source, target = relation.source, relation.target
+        if not (type(source) is type(target) is int and source in positions and target in positions):
             return f"{relation!r} does not join two of the {len(positions)} entities"
     return None
-
-
-def write_jsonl(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        yield (
-            json.dumps({"id": "", "text": document.text} | annotations_as_json(document), ensure_ascii=False)
-            + "\n"
-        )
-
-
-def read_jsonl(file: File) -> Reading:
-    reading = Reading()
-    for number, line in enumerate(split_lines(file.decode().text), 1):
-        if not line.strip():
-            continue
-        try:
-            data = json.loads(line)
-            data["text"].encode()
-            document = document_from_json(data)
-            annotations_as_json(document)
-            fault = impossible_annotation(document)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            fault = f"cannot read this line ({type(error).__name__}: {error})"
-        if fault:
-            reading.log(file.name).refuse(number, f'{fault}. Expected {{"id": …, "text": …}} on each line.')
-        else:
-            reading.documents.append(document)
-    return reading
 
 
 def inert(cell: str) -> str:
