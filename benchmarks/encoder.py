@@ -15,7 +15,6 @@ from benchmarks.timing import seconds_of
 from harness.reports.sheet import Sheet
 from harness.tasks.corpus import FOLDS, Corpus
 from systems import registry
-from systems.neural.encoder import pretrained
 from systems.neural.joint_network import JointExample, JointNetwork
 from systems.neural.tagger import Tagged, Tagger
 from systems.neural.training import train
@@ -31,8 +30,10 @@ class _Stock:
     """Batches of 8 as the sentences come, every weight trained, plain AdamW."""
 
     def __init__(self, encoder: str) -> None:
-        self.tokeniser = pretrained(transformers.AutoTokenizer, encoder)
-        self.model = pretrained(transformers.AutoModelForTokenClassification, encoder, num_labels=len(_TAGS))
+        self.tokeniser = transformers.AutoTokenizer.from_pretrained(encoder)
+        self.model = transformers.AutoModelForTokenClassification.from_pretrained(
+            encoder, num_labels=len(_TAGS)
+        )
 
     def _batches(self, sentences: Sequence[Sentence]) -> list[Any]:
         texts = [sentence.text for sentence in sentences]

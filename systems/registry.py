@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from scorer.extensions import file_of
 from scorer.problems import InputError, unknown
 from systems import options
 from systems.base import System
@@ -24,7 +25,6 @@ _DECLARABLE = (
     "repeatable",
     "train_on",
 )
-_LINK_TASKS = ("testlink-es", "testlink-eu", "clinkart-it", "e3c-en")
 
 
 class BrokenPlugin(InputError):
@@ -46,7 +46,8 @@ class Entry:
     repeatable: bool = True
     """The same seed gives the same predictions on any machine."""
     train_on: tuple[str, ...] = ("train",)
-    """Splits that a task lacks are passed over, and other tasks count only for a task among them."""
+    """Splits that a task lacks are passed over. `related` is the tasks that it names as such, and other
+    tasks count only for a task among them."""
     options_target: str | None = None
     """Where the options live, if the system's own module is slow to import."""
     preset: Mapping[str, object] = field(default_factory=dict)
@@ -88,7 +89,7 @@ def _neural(name: str, cls: str, summary: str, **more: Any) -> Entry:
     return Entry(name, target, summary, needs_download=True, repeatable=False, options_target=where, **more)
 
 
-_JOINT_DATA = ("silver", "train", "dev", *_LINK_TASKS)
+_JOINT_DATA = ("silver", "train", "dev", "related")
 BUILTIN = {
     entry.name: entry
     for entry in (
@@ -156,11 +157,6 @@ def find(name: str) -> Entry:
     stated: dict[str, Any] = {key: getattr(cls, key, None) for key in _DECLARABLE}
     valid = {key: value for key, value in stated.items() if type(value) is type(getattr(entry, key))}
     return replace(entry, **valid, can_save=cls.save is not System.save)
-
-
-def file_of(target: str) -> Path | None:
-    module = target.rpartition(":")[0]
-    return Path(module) if module.endswith(".py") else None
 
 
 def _import(target: str) -> Any:

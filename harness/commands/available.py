@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from harness.reports.sheet import Sheet
 from harness.runs.recipe import VOTE_OPTIONS, Recipe, setting_text
+from harness.tasks.fetch import is_fetched
 from harness.tasks.task import builtin_names, find_task
 from systems import registry
 
@@ -30,9 +31,9 @@ def available(system: str | None = None) -> list[Sheet]:
 
     tasks = []
     for task in map(find_task, builtin_names()):
-        is_here = task.sources("train")[0].path.exists()
+        is_here = task.download_to and is_fetched(task, task.sources("train")[0])
         data = "embedded" if task.download_to is None else "on disk" if is_here else "fetched on first use"
-        tasks.append([task.name, task.title, task.metric or "", data])
+        tasks.append([task.name, task.title, task.declared.metric or "", data])
     systems = []
     for entry in registry.BUILTIN.values():
         abilities = {

@@ -23,7 +23,7 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
-from systems import registry
+from scorer.extensions import file_of
 from systems.options import plain
 
 _SEEDS_FOR_A_SPREAD = 3
@@ -129,7 +129,7 @@ def _stored(
 def _runs_unasked(system: str, everything: bool) -> bool:
     """The working folder's code is run, as a test runner would. A record may not choose a file elsewhere."""
     names = member_names(system)
-    files = filter(None, map(registry.file_of, names))
+    files = filter(None, map(file_of, names))
     if not all(file.resolve().is_relative_to(Path.cwd().resolve()) for file in files):
         return False
     return everything or not any(plugins.describe(name).entry.needs_download for name in names)

@@ -18,6 +18,7 @@ from harness.submissions.scoring import scored_files
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
+from scorer.extensions import file_of
 from systems import registry
 
 _LISTED = 15
@@ -112,7 +113,7 @@ def _from_path(
 
 def _from_name(task: str | Path, name: str, split: str, stored: list[Record]) -> Record:
     is_quick = name in registry.BUILTIN and not registry.BUILTIN[name].needs_download
-    for record in () if is_quick or registry.file_of(name) else stored:
+    for record in () if is_quick or file_of(name) else stored:
         if (record.name, record.split) == (name, split):
             return record
     data = TrainingData(Corpus(task))

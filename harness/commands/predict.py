@@ -12,8 +12,8 @@ from harness.store.exports import format_for, write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import Document, InputError
+from scorer.extensions import file_of
 from scorer.formats.texts import read_texts
-from systems import registry
 from systems.text.tokeniser import tokenised
 from systems.voting import vote
 
@@ -77,7 +77,7 @@ def load_model(
 
 def _recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settings: Settings) -> Recipe:
     recorded = manifest["system"]
-    if system is None and any(map(registry.file_of, member_names(recorded))):
+    if system is None and any(map(file_of, member_names(recorded))):
         raise InputError(
             f"{model} needs code from a file, which a model may not ask for. If you trust it, add --system {recorded}"
         )

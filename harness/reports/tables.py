@@ -156,20 +156,24 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
     )
 
 
+def _published() -> dict[tuple[str, int | None], list[Row]]:
+    """By task and scenario."""
+    published = defaultdict(list)
+    for path in sorted(BUILTIN_FOLDER.glob("*/published.csv")):
+        for line in csv.DictReader(path.read_text("utf-8").splitlines()):
+            precision, recall, f1 = (float(line[key]) if line[key] else None for key in Scores._fields)
+            name = line["system"] + (" (after the task)" if line["kind"] == "later" else "")
+            scenario = int(line["scenario"]) if line["scenario"] else None
+            published[path.parent.name, scenario].append(
+                Row(name, [], precision, recall, f1, source=line["source"])
+            )
+    return published
+
+
 def with_published(tables: list[Table], apart: Iterable[str]) -> list[Table]:
     """Published figures join a test table. Those of the tasks in `apart` that have none get a table of their own."""
-    published: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
-    with (BUILTIN_FOLDER / "published.csv").open(encoding="utf-8", newline="") as file:
-        for line in csv.DictReader(file):
-            precision, recall, f1 = (
-                float(line[key]) if line[key] else None for key in ("precision", "recall", "f1")
-            )
-            name = line["system"] + (" (after the task)" if line["kind"] == "later" else "")
-            row = Row(name, [], precision, recall, f1, source=line["source"])
-            published[line["task"], int(line["scenario"]) if line["scenario"] else None].append(row)
-
     extra = []
-    for (task, scenario), rows in published.items():
+    for (task, scenario), rows in _published().items():
         own = [
             table for table in tables if (table.task, table.split, table.scenario) == (task, "test", scenario)
         ]

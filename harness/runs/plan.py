@@ -65,7 +65,7 @@ class Run:
             raise InputError(f"{self.recipe.system} cannot start from gold targets. Drop --gold-targets.")
         schema = Schema.of(self.corpus.pool)
         needs = {
-            "A": [] if schema.only_linked or self.corpus.metric.name == "testlink" else ["entities"],
+            "A": [] if schema.only_linked or self.corpus.metric.links_only else ["entities"],
             "B": ["relations" if schema.link else "typed_relations"] if schema.relation_labels else [],
         }
         return [

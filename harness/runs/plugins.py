@@ -14,6 +14,7 @@ from harness.hashes import digest
 from harness.runs import tracing
 from harness.runs.process import Process
 from harness.runs.tracing import Loaded
+from scorer.extensions import file_of
 from systems import options, registry
 from systems.base import SystemFailure
 from systems.registry import Entry
@@ -65,7 +66,7 @@ def call(entry: Entry, function: Callable[P, T], *arguments: P.args, **keywords:
 
 
 def _prepare(target: str) -> None:
-    if file := registry.file_of(target):
+    if file := file_of(target):
         folder = file.resolve().parent
         sys.path.append(str(folder))
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _Neighbours(str(folder)))

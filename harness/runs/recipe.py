@@ -9,8 +9,9 @@ from harness.hashes import digest
 from harness.runs import plugins
 from harness.runs.tracing import Loaded
 from scorer import InputError
+from scorer.extensions import file_of
 from scorer.problems import unknown
-from systems import fingerprint, options, registry
+from systems import fingerprint, options
 from systems.registry import Entry
 from systems.voting import VoteOptions
 
@@ -54,7 +55,7 @@ class Member:
     def code_hash(self, loaded: Loaded) -> str:
         if self.entry.is_builtin:
             return fingerprint.code_hash(self.entry.target.partition(":")[0])
-        file = registry.file_of(self.entry.target)
+        file = file_of(self.entry.target)
         homes = [Path.cwd(), file.resolve().parent] if file else [Path.cwd()]
         return digest([fingerprint.code_hash("systems.base"), loaded.code_hash(homes)])
 
@@ -140,7 +141,7 @@ class Recipe:
 
 def member_names(system: str) -> list[str]:
     """A file's name may hold a plus sign."""
-    file = registry.file_of(system)
+    file = file_of(system)
     return [system] if file and file.is_file() else system.split("+")
 
 

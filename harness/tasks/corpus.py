@@ -12,7 +12,7 @@ from harness.tasks.task import Scenario, Source, Task, find_task
 from scorer import Document, InputError
 from scorer.files import File, natural_order, open_tree
 from scorer.formats import catalogue, tokens
-from scorer.metrics import METRICS, Metric
+from scorer.metrics import Metric, metric_for
 from scorer.problems import Handling, Reading, Unusable, some, unknown
 
 log = logging.getLogger("relboard")
@@ -33,9 +33,9 @@ class Corpus:
 
     @cached_property
     def format(self) -> catalogue.Format:
-        if self.task.format:
-            return catalogue.FORMATS[self.task.format]
-        path = self.task.sources("train")[0].path
+        if self.task.declared.format:
+            return catalogue.FORMATS[self.task.declared.format]
+        path = self.task.sources("train")[0].documents[0]
         if (found := catalogue.detect(catalogue.files_at(path))).name == "text":
             raise InputError(
                 f"{path}: found no PubTator, brat or XMI annotations. Check 'train' in {self.task.file}."
@@ -48,9 +48,11 @@ class Corpus:
         is_testlink = format.name == "pubtator" and self.metric.name == "testlink"
         return catalogue.LINKS_ONLY if is_testlink else format
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
-        return METRICS[self.task.metric or _DEFAULT_METRICS.get(self.format.name, "strict")]
+        declared = self.task.declared
+        reference = declared.metric or _DEFAULT_METRICS.get(self.format.name, "strict")
+        return metric_for(reference, self.task.file.parent)
 
     def read(self, source: Source) -> list[Document]:
         if source not in self.readings:
@@ -60,7 +62,7 @@ class Corpus:
     def _read(self, source: Source) -> Reading:
         if self.task.download_to and not is_fetched(self.task, source):
             fetch_corpus(self.task)
-        reading = catalogue.read(source.path, self.format.name)
+        reading = catalogue.read(source.documents[0], self.format.name)
         if source.gold and source.gold.exists():
             gold = catalogue.read(source.gold, self.format.name, expected=reading.usable())
             if faults := [p for p in gold.problems if p.is_fault and p.handling is Handling.NOTED]:
@@ -68,13 +70,11 @@ class Corpus:
             # Gold may leave out the documents that have no annotation; the input has them all.
             annotated = {document.id: document for document in gold.usable()}
             reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
-        documents = [d.in_language(self.task.language) for d in reading.with_texts(source.path)]
+        documents = [d.in_language(self.task.language) for d in reading.with_texts(source)]
         if not documents:
-            raise InputError(f"{source.path}: found no {self.format.name} documents. Check {self.task.file}.")
+            raise InputError(f"{source}: found no {self.format.name} documents. Check {self.task.file}.")
         if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
-            raise InputError(
-                f"{source.path}: the ids {some(repeated)} occur twice. Give each document its own."
-            )
+            raise InputError(f"{source}: the ids {some(repeated)} occur twice. Give each document its own.")
         tokenised = Reading()
         if source.tokens and self.with_tokens:
             tokenised = tokens.read(open_tree(source.tokens), documents)
@@ -88,7 +88,7 @@ class Corpus:
         reading.problems += tokenised.problems
         reading.passed_over += tokenised.passed_over
         if unscored := sum(len(document.concept_relations) for document in documents):
-            log.warning("%s: no metric scores its %d relations between concepts yet.", source.path, unscored)
+            log.warning("%s: no metric scores its %d relations between concepts yet.", source, unscored)
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)

@@ -9,28 +9,33 @@ from harness.tasks.task import BUILTIN_FOLDER, Source, Task
 from scorer import InputError
 
 log = logging.getLogger("relboard")
-SOURCES = BUILTIN_FOLDER / "sources.json"
 _LISTED = 20
 _RETRIES = 5
 _BUSY = (429, 500, 502, 503, 504)
 _MOST_SECONDS = 60
 
 
+def _sources_of(folder: Path) -> Path:
+    return BUILTIN_FOLDER / folder.name / "sources.json"
+
+
 def _pinned(folder: Path) -> dict[str, dict[str, str]]:
-    files: dict[str, dict[str, str]] = json.loads(SOURCES.read_text("utf-8")).get(folder.name, {})
+    listing = _sources_of(folder)
+    files: dict[str, dict[str, str]] = json.loads(listing.read_text("utf-8")) if listing.exists() else {}
     return files
 
 
 def is_fetched(task: Task, source: Source) -> bool:
     """Whether all of a source is there. A download that broke off must not pass for a smaller corpus."""
     assert task.download_to is not None
-    places = [path.with_suffix("") for path in (source.path, source.tokens, source.agreement) if path]
-    files = (
-        task.download_to / name for name in _pinned(task.download_to) if not name.startswith("submissions/")
-    )
-    return all(
-        file.exists() for file in files if file.with_suffix("") in places or file.parent == source.path
-    )
+    stems = {path.with_suffix("") for path in source.paths}
+    holders = {holder for path in source.paths for holder in path.parents}  # such as a zip
+
+    def is_part(file: Path) -> bool:
+        return file.with_suffix("") in stems or file.parent in source.documents or file in holders
+
+    names = (name for name in _pinned(task.download_to) if not name.startswith("submissions/"))
+    return all(file.exists() for file in map(task.download_to.joinpath, names) if is_part(file))
 
 
 def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
@@ -66,7 +71,11 @@ def fetch_corpus(task: Task, *, submissions: bool = False) -> None:
             except OSError as error:
                 left = missing[done:]
                 lines = [f"  {name}  from  {files[name]['url']}" for name in left[:_LISTED]]
-                lines += [f"  and {len(left) - _LISTED} more, listed in {SOURCES}"] if left[_LISTED:] else []
+                lines += (
+                    [f"  and {len(left) - _LISTED} more, listed in {_sources_of(folder)}"]
+                    if left[_LISTED:]
+                    else []
+                )
                 raise InputError(
                     f"cannot download {task.name} ({_cause(error)}). Put these files under {folder}, "
                     "or point RELBOARD_DATA at a folder that has them:\n" + "\n".join(lines)

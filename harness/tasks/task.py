@@ -1,32 +1,28 @@
-"""A task is a TOML file. This module reads one."""
+"""A task: what its file says, with the paths and the defaults filled in."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 from harness.places import data_folder
-from scorer.files import File, with_line_feeds
-from scorer.formats.catalogue import FORMATS
-from scorer.metrics import METRICS
+from harness.tasks.task_file import ScenarioTable, Split, SplitTable, TaskFile, read_task_file
+from scorer.extensions import file_of
 from scorer.problems import InputError, unknown
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 SPLITS = ("train", "dev", "test", "silver")
-_FORMATS = [name for name, format in FORMATS.items() if format.read and name != "text"]
-_TASK_KEYS = ("name", "title", "format", "metric", "language", "credit", "download", "scenario", *SPLITS)
-_PATH_KEYS = ("path", "tokens", "gold", "agreement")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
+    """The files of one split."""
+
+    documents: tuple[Path, ...]
     tokens: Path | None = None
     gold: Path | None = None
-    """Read in place of `path` once it exists; until then the split is blind."""
+    """Read in place of `documents` once it exists; until then the split is blind, or has no documents."""
     agreement: Path | None = None
     """For silver data: a number from 0 to 1 for each document."""
     whole: bool = False
@@ -34,7 +30,10 @@ class Source:
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.path, self.tokens, self.gold, self.agreement) if path]
+        return [*self.documents, *(path for path in (self.tokens, self.gold, self.agreement) if path)]
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.documents))
 
 
 @dataclass(frozen=True)
@@ -50,24 +49,47 @@ class Scenario:
 @dataclass(frozen=True)
 class Task:
     name: str
-    title: str
-    format: str | None
-    metric: str | None
-    """The format and the metric follow from the training files where the task leaves them open."""
-    language: str
-    credit: str
-    scenarios: tuple[Scenario, ...]
     file: Path
+    declared: TaskFile
+    """The format, the metric and the layout follow from the training files where it leaves them open."""
+    scenarios: tuple[Scenario, ...]
+    awaited: Mapping[str, Source]
+    """Splits that have nothing but a gold file, which has not arrived."""
     download_to: Path | None
 
     @property
+    def title(self) -> str:
+        return self.declared.title or self.name
+
+    @property
+    def credit(self) -> str:
+        return self.declared.credit
+
+    @property
+    def language(self) -> str:
+        return self.declared.language
+
+    @property
     def is_builtin(self) -> bool:
-        return self.file.parent == BUILTIN_FOLDER
+        return self.file.parent.parent == BUILTIN_FOLDER
+
+    @property
+    def related(self) -> list[str]:
+        """Other tasks with the same kind of annotation, as `find_task` takes them."""
+        names = self.declared.related
+        return [name if name in builtin_names() else str(self.file.parent / name) for name in names]
+
+    @property
+    def code(self) -> list[Path]:
+        """The Python files of its own format, metric and layout."""
+        references = filter(None, (self.declared.format, self.declared.metric, self.declared.layout))
+        return [self.file.parent / file for file in map(file_of, references) if file]
 
     @property
     def paths(self) -> list[Path]:
         """Its own file, and every file or folder that it names."""
-        return [self.file, *(path for split in SPLITS for own in self.sources(split) for path in own.paths)]
+        sources = [*(source for split in SPLITS for source in self.sources(split)), *self.awaited.values()]
+        return [self.file, *self.code, *(path for source in sources for path in source.paths)]
 
     def sources(self, split: str) -> list[Source]:
         return list(dict.fromkeys(s.sources[split] for s in self.scenarios if split in s.sources))
@@ -84,101 +106,65 @@ class Task:
 
 
 def builtin_names() -> list[str]:
-    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.toml"))
+    return sorted(path.parent.name for path in BUILTIN_FOLDER.glob("*/task.toml"))
 
 
 def find_task(name: str | Path) -> Task:
     """By a built-in task's name, or by the path of a TOML file."""
     if str(name) in builtin_names():
-        return _read(BUILTIN_FOLDER / f"{name}.toml")
+        return _read(BUILTIN_FOLDER / name / "task.toml")
     if Path(name).suffix.lower() == ".toml" or Path(name).is_file():
         return _read(Path(name))
     raise InputError(unknown("task", str(name), builtin_names()) + " Or give the path of a .toml file.")
 
 
-class _Table:
-    """A TOML table whose mistakes are reported by key."""
-
-    def __init__(self, data: Mapping[str, Any], where: str, keys: tuple[str, ...]) -> None:
-        self.data, self.where = data, where
-        for key in data:
-            if key not in keys:
-                raise InputError(f"{where}: {unknown('key', key, keys)}")
-
-    def get(self, key: str, kind: type[T], default: Any = None, choices: Any = None) -> T | Any:
-        value = self.data.get(key, default)
-        if key in self.data and type(value) is not kind:
-            wanted = {str: "text in quotes", int: "a whole number", bool: "true or false", list: "[[tables]]"}
-            raise InputError(f"{self.where}: '{key}' must be {wanted[kind]}, not {value!r}.")
-        if key in self.data and choices and value not in choices:
-            raise InputError(f"{self.where}: {unknown(key, value, choices)}")
-        return value
-
-    def sources(self, root: Path) -> dict[str, Source]:
-        sources = {}
-        for split in filter(self.data.__contains__, SPLITS):
-            written = (
-                self.data[split] if isinstance(self.data[split], dict) else {"path": self.get(split, str)}
-            )
-            keys = (*_PATH_KEYS, "whole") if split == "train" else _PATH_KEYS
-            table = _Table(written, f"{self.where}, {split}", keys)
-            if "path" not in written:
-                raise InputError(f"{table.where}: 'path' is missing. Name the file or folder.")
-            paths = {
-                key: root / Path(table.get(key, str).replace("\\", "/")).expanduser()
-                for key in _PATH_KEYS
-                if key in written
-            }
-            sources[split] = Source(**paths, whole=table.get("whole", bool, False))
-        return sources
-
-
 def _read(file: Path) -> Task:
-    text = with_line_feeds(File.at(file).decode().text)
-    try:
-        table = _Table(tomllib.loads(text), str(file), _TASK_KEYS)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = (
-            "Retype its no-break spaces."
-            if "\xa0" in text
-            else 'Write key = "text", with straight quotes and / in paths.'
-        )
-        raise InputError(f"{file}: this is not valid TOML: {error}. {hint}") from None
-    name = re.sub(r"[^\w.-]+", "-", table.get("name", str, file.stem)).strip(".-") or "task"
-    if name in builtin_names() and file.parent != BUILTIN_FOLDER:
+    declared = read_task_file(file)
+    is_builtin = file.parent.parent == BUILTIN_FOLDER
+    stem = file.parent.name if is_builtin else file.stem
+    name = re.sub(r"[^\w.-]+", "-", declared.name or stem).strip(".-") or "task"
+    if name in builtin_names() and not is_builtin:
         name += "-local"  # its records must not replace the built-in task's
-    download_to = data_folder() / file.stem if table.get("download", bool) else None
+    download_to = data_folder() / stem if declared.download else None
     root = download_to or file.parent
-    sources = table.sources(root)
-    if "train" not in sources:
-        raise InputError(f"{file}: 'train' is missing. Add a line such as: train = \"corpus\"")
+
+    named = _sources(declared, file, root)
+    shared = {split: source for split, source in named.items() if source.documents}
+    if "train" not in shared:
+        raise InputError(f"{file}: in train, 'path' is missing. Name the file or folder.")
     scenarios = [
-        _scenario(data, n, file, root, sources) for n, data in enumerate(table.get("scenario", list, []), 1)
+        Scenario(
+            number,
+            table.title,
+            re.sub(r"[^\w-]+", "-", table.folder or f"scenario{number}"),
+            table.subtasks,
+            table.given,
+            shared | {split: own for split, own in _sources(table, file, root).items() if own.documents},
+        )
+        for number, table in enumerate(declared.scenario, 1)
     ]
-    return Task(
-        name,
-        table.get("title", str, name),
-        table.get("format", str, choices=_FORMATS),
-        table.get("metric", str, choices=METRICS),
-        table.get("language", str, "xx"),
-        table.get("credit", str, ""),
-        tuple(scenarios) or (Scenario(None, "", "", "AB", "", sources),),
-        file,
-        download_to,
-    )
+    awaited = {split: source for split, source in named.items() if split not in shared}
+    scenarios = scenarios or [Scenario(None, "", "", "AB", "", shared)]
+    return Task(name, file, declared, tuple(scenarios), awaited, download_to)
 
 
-def _scenario(data: object, number: int, file: Path, root: Path, shared: dict[str, Source]) -> Scenario:
-    if not isinstance(data, dict):
-        raise InputError(f"{file}: each scenario must be a [[scenario]] table.")
-    table = _Table(
-        data, f"{file}, scenario {number}", ("title", "folder", "subtasks", "given", "dev", "test")
-    )
-    return Scenario(
-        number,
-        table.get("title", str, ""),
-        re.sub(r"[^\w-]+", "-", table.get("folder", str, f"scenario{number}")),
-        table.get("subtasks", str, "AB", ("A", "B", "AB")),
-        "entities" if table.get("given", str, "", ("entities",)) else "",
-        shared | table.sources(root),
-    )
+def _sources(table: TaskFile | ScenarioTable, file: Path, root: Path) -> dict[str, Source]:
+    written = {split: getattr(table, split, None) for split in SPLITS}
+    return {split: _source(own, split, file, root) for split, own in written.items() if own is not None}
+
+
+def _source(written: Split, split: str, file: Path, root: Path) -> Source:
+    def placed(name: str) -> Path:
+        return root / Path(name.replace("\\", "/")).expanduser()
+
+    table = written if isinstance(written, SplitTable) else SplitTable(written)
+    if table.whole and split != "train":
+        raise InputError(f"{file}: only train can stay whole. Remove 'whole' from {split}.")
+    others = table.tokens, table.gold, table.agreement
+    tokens, gold, agreement = (None if name is None else placed(name) for name in others)
+    if table.path is not None:
+        names = [table.path] if isinstance(table.path, str) else table.path
+        return Source(tuple(map(placed, names)), tokens, gold, agreement, table.whole)
+    if gold is None:
+        raise InputError(f"{file}: in {split}, 'path' is missing. Name the file or folder.")
+    return Source((gold,), tokens) if gold.exists() else Source((), tokens, gold)

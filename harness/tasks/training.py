@@ -16,6 +16,8 @@ from scorer.problems import some, unknown
 
 log = logging.getLogger("relboard")
 _OWN = ("silver", "train", "dev")
+RELATED = "related"
+"""Stands for the tasks that the task file lists under that key."""
 
 
 class TrainingData:
@@ -28,13 +30,16 @@ class TrainingData:
         """Those of a system's declared sources that apply to this task and split."""
         task = self.corpus.task
         own = [name for name in declared if name in _OWN and task.sources(name) and name != split]
-        others = [name for name in declared if name not in _OWN] if task.name in declared else []
+        others = [name for name in declared if name not in (*_OWN, RELATED)] if task.name in declared else []
+        others += task.related if RELATED in declared else []
         return self.checked([*own, *others] or ["train"])
 
     def checked(self, written: str | Sequence[str]) -> tuple[str, ...]:
         """The names in a fixed order, so that equal data has equal names."""
         task = self.corpus.task
-        names = map(str.strip, written.split(",") if isinstance(written, str) else written)
+        names = list(map(str.strip, written.split(",") if isinstance(written, str) else written))
+        if RELATED in names:
+            names = [name for name in names if name != RELATED] + task.related
         wanted = {"train" if name in (task.name, str(task.file)) else name for name in names}
         available = [name for name in _OWN if task.sources(name) or name == "dev"]
         for name in sorted(wanted.difference(available, builtin_names())):

@@ -42,6 +42,8 @@ class Metric(ABC):
 
     name: str
     verdicts: Mapping[str, Weight]
+    links_only = False
+    """It looks at nothing but the two spans of each relation, so a submission holds nothing else."""
     unofficial: str | None = None
     """A verdict on wrong predictions that the official scorer leaves uncounted."""
 

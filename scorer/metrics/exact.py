@@ -29,6 +29,7 @@ class Testlink(Metric):
     """TESTLINK and CLinkaRT: a relation is its two spans. Labels play no part."""
 
     name = "testlink"
+    links_only = True
     verdicts: Mapping[str, Weight] = {
         "tp": Weight(1, 1, 1, "B"),
         "fp": Weight(0, 1, 0, "B"),

@@ -41,9 +41,8 @@ def server(tmp_path, monkeypatch):
             }
             for name, path in files.items()
         }
-        monkeypatch.setattr(
-            fetch, "SOURCES", write(tmp_path / "sources.json", json.dumps({"testlink-es": pinned}))
-        )
+        write("builtin/testlink-es/sources.json", json.dumps(pinned))
+        monkeypatch.setattr(fetch, "BUILTIN_FOLDER", tmp_path / "builtin")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield running
         running.shutdown()
