@@ -18,3 +18,7 @@ def runs_folder() -> Path:
 
 def leaderboards_folder() -> Path:
     return Path("leaderboards")
+
+
+def is_in_working_folder(path: Path) -> bool:
+    return path.resolve().is_relative_to(Path.cwd().resolve())

@@ -10,9 +10,6 @@ Span = tuple[int, int]
 
 Given = Literal["", "entities", "targets"]
 
-# TESTLINK's labels: a result pertains to a test.
-RESULT, TEST, PERTAINS = "RML", "EVENT", "REL"
-
 
 @dataclass(frozen=True, slots=True)
 class Entity:

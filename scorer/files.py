@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from scorer.problems import InputError, Log, quoted
+from scorer.problems import InputError, Log, quoted, some
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2**30
@@ -24,6 +24,10 @@ EMPTY = ".empty folder"
 _UTF8_NAME = 0x800  # the flag of a zip entry
 _MADE_ON_WINDOWS = 0
 _WORD_BEYOND_ASCII = re.compile(r"\S{0,20}[^\x00-\x7f]\S{0,20}")
+# What UTF-8's accented letters, Greek letters and signs turn into, which no real text holds.
+_UTF8_AS_CP1252 = re.compile(
+    "[ÂÃÎÏ]{0}|â{0}{0}".format(f"[{bytes(range(128, 192)).decode('cp1252', 'ignore')}]")
+)
 
 
 class Decoded(NamedTuple):
@@ -35,7 +39,7 @@ class Decoded(NamedTuple):
         """Nearly any bytes are valid cp1252, so only a person can tell whether that reading is right."""
         if self.encoding == "cp1252" and (sample := _WORD_BEYOND_ASCII.search(self.text)):
             cause = f"this is not valid UTF-8, so it is read as cp1252, which gives {quoted(sample[0])}."
-            log.note(None, f"{cause} If that is garbled, the file mixes encodings. Save all of it as UTF-8.")
+            log.note(None, f"{cause} If that is garbled, save the file as UTF-8.")
 
 
 def _decode(data: bytes, code_page: str = "cp1252") -> Decoded | None:
@@ -78,6 +82,12 @@ class File:
                 f"{self.name}: this is not text in UTF-8, UTF-16 or cp1252, or it mixes encodings. "
                 "Save it as UTF-8."
             )
+        if decoded.encoding == "cp1252" and (garbled := _UTF8_AS_CP1252.search(decoded.text)):
+            raise InputError(
+                f"{self.name}: this mixes encodings. Some of it is not UTF-8, and as cp1252 the rest gives "
+                f"{garbled[0]!r} on line {len(split_lines(decoded.text[: garbled.start()]))}. "
+                "Save all of it as UTF-8."
+            )
         if "\0" in decoded.text:
             line = len(split_lines(decoded.text.partition("\0")[0]))
             raise InputError(
@@ -97,6 +107,12 @@ def tree_of(pieces: Iterable[tuple[str, str]]) -> Tree:
     for name, piece in pieces:
         texts.setdefault(name, []).append(piece)
     return {PurePosixPath(name): File(name, "".join(own).encode) for name, own in texts.items()}
+
+
+def folder_of(tree: Tree) -> str:
+    """How messages refer to the place of these files."""
+    path, file = next(iter(tree.items()))
+    return file.name.removesuffix(str(path)).rstrip("/") or "."
 
 
 def split_lines(text: str) -> list[str]:
@@ -127,12 +143,31 @@ def is_clutter(path: PurePosixPath) -> bool:
 
 def open_tree(path: Path, *, keep_clutter: bool = False) -> Tree:
     """Everything in a folder or zip; for a lone file, that file. A zip is never unpacked to disk."""
+    if archive := zip_around(path):
+        return _within(open_tree(archive, keep_clutter=keep_clutter), archive, path)
     if not path.exists():
         raise InputError(f"{_shown(path)}: there is no such file or folder.{_hint_at_twin(path)}")
     if not path.is_dir() and not is_archive(path):
         return {PurePosixPath(readable_name(path.name)): File.at(path)}
     files = _in_folder(path) if path.is_dir() else _in_zip(path, _shown(path))
     return _tree(files, _shown(path), keep_clutter)
+
+
+def zip_around(path: Path) -> Path | None:
+    """The zip that a path such as corpus.zip/Train leads into."""
+    return next((outer for outer in path.parents if is_archive(outer) and outer.is_file()), None)
+
+
+def _within(tree: Tree, archive: Path, path: Path) -> Tree:
+    inner = PurePosixPath(composed(path.relative_to(archive).as_posix()))
+    if inner in tree:
+        return {PurePosixPath(inner.name): tree[inner]}
+    if found := {name.relative_to(inner): file for name, file in tree.items() if inner in name.parents}:
+        return found
+    folders = dict.fromkeys(str(folder) for name in tree for folder in name.parents[:-1])
+    raise InputError(
+        f"{_shown(archive)}: there is no {inner} in it. It holds {some(list(folders or map(str, tree)))}."
+    )
 
 
 def unzipped(file: File) -> Tree:

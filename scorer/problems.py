@@ -78,6 +78,22 @@ class Reading:
     is_excerpt: bool = False
     """Lines that cannot bear on the documents went unchecked."""
 
+    @classmethod
+    def joined(cls, parts: Iterable[tuple[str, "Reading"]]) -> "Reading":
+        """One reading out of several, each with the name of its source."""
+        whole = cls()
+        origin: dict[str, str] = {}
+        for source, part in parts:
+            for document in part.documents:
+                if (first := origin.setdefault(document.id, source)) != source:
+                    part.log(source).refuse(
+                        None, f"document {document.id} is also in {first}. Give each its own id."
+                    )
+            whole.documents += part.documents
+            whole.problems += part.problems
+            whole.passed_over += part.passed_over
+        return whole
+
     def log(self, file: str) -> Log:
         return Log(file, self.problems)
 

@@ -123,7 +123,6 @@ def _predict_unscored(runs: Sequence[Run], workers: Workers) -> list[Failure]:
 
 def _keep_unscored(run: Run, outputs: Mapping[str, Output]) -> None:
     corpus = run.corpus
-    assert corpus.output_format.write
     stem = Record.of(corpus, run.split, run.name, [], seed=run.seed).path.stem
     folder = runs_folder() / "unscored" / corpus.task.name / stem
     for part, scenario in enumerate(run.scenarios):

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from harness.store.exports import format_for, write_documents
+from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import InputError
@@ -35,7 +35,7 @@ def convert(
         >>> convert("corpus", "corpus.jsonl")
     """
     source, out = Path(source), Path(out)
-    format, writer = format_for(out, to), Writer(Protected([source]), force)
+    format, writer = catalogue.for_output(out, to), Writer(Protected([source]), force)
     writer.check(out)
     reading = catalogue.read(source, from_format)
     if not reading.with_texts(source):

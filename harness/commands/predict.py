@@ -8,11 +8,12 @@ from typing import Any
 from harness.runs import kept
 from harness.runs.recipe import VOTE_OPTIONS, Recipe, Settings, member_names, overridden, reject_unused
 from harness.store import models
-from harness.store.exports import format_for, write_documents
+from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import Document, InputError
 from scorer.extensions import file_of
+from scorer.formats import catalogue
 from scorer.formats.texts import read_texts
 from systems.text.tokeniser import tokenised
 from systems.voting import vote
@@ -48,7 +49,7 @@ def predict(
     """
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
     target = None if out is None or out == "-" else Path(out)
-    format = format_for(target, to)
+    format = catalogue.for_output(target, to)
     documents = read_texts(paths, from_format)
     manifest = models.read_manifest(Path(model))
     recipe = _recipe_of(Path(model), manifest, system, settings or {})

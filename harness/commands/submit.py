@@ -11,17 +11,19 @@ from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, reject_unused
 from harness.runs.runner import carry_out
 from harness.store.writing import Writer
-from harness.submissions.layout import STEM
-from harness.submissions.layout_rules import most_runs
+from harness.submissions.base import Layout, Submission, most_runs
+from harness.submissions.finding import layout_of
 from harness.submissions.validation import examine
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.files import is_archive, tree_of
+from scorer.formats.base import Output
 from systems.base import SystemFailure
 
 log = logging.getLogger("relboard")
 _FALLBACK = "dictionary"
+_RUNS_LOOKED_FOR = 100
 
 
 def submit(
@@ -41,7 +43,7 @@ def submit(
     Args:
         task: A task's name or file.
         systems: One for each run.
-        out: A folder or a zip, or a file for one PubTator run.
+        out: A folder or a zip, or a file for one run that is one file.
         split: The split to answer.
         train_on: Splits and other tasks. Each system has a default.
         seed: The random seed.
@@ -54,10 +56,10 @@ def submit(
     """
     corpus, out = Corpus(task), Path(out)
     names = [systems] if isinstance(systems, str) else list(systems)
-    format, scenarios = corpus.output_format, corpus.scenarios(split)
-    is_one_file = format.name == "pubtator" and out.suffix.lower() in (".txt", ".pubtator")
-    most = 1 if is_one_file else most_runs(corpus)
-    if not 1 <= len(names) <= most:
+    layout, format = layout_of(corpus), corpus.output_format
+    is_one_file = layout.can_be_one_file and out.suffix.lower() in format.endings
+    most = 1 if is_one_file else most_runs(layout, corpus)
+    if not names or (most and len(names) > most):
         raise InputError(
             f"{out} can hold at most {most} run(s) of {corpus.task.name}, and {len(names)} were named."
         )
@@ -69,14 +71,40 @@ def submit(
     runs = [Run(data, recipe, split, seed, train_on, everything=True) for recipe in recipes]
     writer = Writer(protected_by(runs), force)
     writer.check(out)
-    for run in runs:
-        if not run.scenarios:
-            raise InputError(f"{run.name} can do no scenario of {corpus.task.name}. See `list`.")
-    fallback = replace(runs[0], recipe=Recipe.of(_FALLBACK, {}), train_on=None)
-    answers = _predictions(runs + [fallback] * any(run.scenarios != scenarios for run in runs), Workers(jobs))
 
-    assert format.write
-    pieces: list[tuple[str, str]] = []
+    pieces = list(_pieces(layout, runs, Workers(jobs)))
+    problems, _ = examine(layout, Submission(corpus, Path("submission.zip"), tree_of(pieces)), split)
+    if faults := [problem for problem in problems if problem.is_fault]:
+        raise SystemFailure(f"the submission would be invalid, so it was not written. {faults[0]}")
+    if is_one_file:
+        writer.text(out, (text for _, text in pieces))
+        return out
+    if stale := _earlier_runs(layout, corpus, out, split) - {out / name for name, _ in pieces}:
+        raise InputError(f"{min(stale)} is left from another submission, and would be sent along. Remove it.")
+    writer.files(out, pieces)
+    return out
+
+
+def _earlier_runs(layout: Layout, corpus: Corpus, out: Path, split: str) -> set[Path]:
+    """The files in the folder that stand where a run goes."""
+    places = (
+        out / layout.stem(split, run, scenario)
+        for run in range(1, _RUNS_LOOKED_FOR)
+        for scenario in corpus.task.scenarios
+    )
+    files = (Path(f"{place}{ending}") for place in places for ending in corpus.output_format.endings)
+    return set(filter(Path.exists, files))
+
+
+def _pieces(layout: Layout, runs: list[Run], workers: Workers) -> Output:
+    """A scenario that a system cannot do gets the baseline's answer, as the organisers asked."""
+    corpus, split = runs[0].corpus, runs[0].split
+    scenarios = corpus.scenarios(split)
+    if unable := [run.name for run in runs if not run.scenarios]:
+        raise InputError(f"{unable[0]} can do no scenario of {corpus.task.name}. See `list`.")
+    fallback = replace(runs[0], recipe=Recipe.of(_FALLBACK, {}), train_on=None)
+    needs_fallback = any(run.scenarios != scenarios for run in runs)
+    answers = _predictions([*runs, fallback] if needs_fallback else runs, workers)
     for number, run in enumerate(runs, 1):
         for scenario in scenarios:
             if scenario not in run.scenarios:
@@ -87,22 +115,7 @@ def submit(
                     _FALLBACK,
                 )
             documents = answers[id(run if scenario in run.scenarios else fallback), scenario.number]
-            place = f"{split}/run{number}/{scenario.folder}/{STEM}" if scenario.folder else f"run{number}"
-            pieces += format.write(documents, place)
-
-    problems, _ = examine(corpus, Path("submission.zip"), tree_of(pieces), split)
-    if faults := [problem for problem in problems if problem.is_fault]:
-        raise SystemFailure(f"the submission would be invalid, so it was not written. {faults[0]}")
-    if is_one_file:
-        writer.text(out, (text for _, text in pieces))
-        return out
-    written = {out / name for name, _ in pieces}
-    if stale := [
-        path for path in (*out.glob("run?.txt"), *out.glob(f"{split}/run*/*/*")) if path not in written
-    ]:
-        raise InputError(f"{stale[0]} is left from another submission, and would be sent along. Remove it.")
-    writer.files(out, pieces)
-    return out
+            yield from corpus.output_format.write(documents, layout.stem(split, number, scenario))
 
 
 def _predictions(runs: Sequence[Run], workers: Workers) -> dict[tuple[int, int | None], list[Document]]:

@@ -1,17 +1,17 @@
 """Checks a submission, and writes a clean copy of it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass
+from pathlib import Path
 
 from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
-from harness.submissions.layout import STEM, Part, is_lone_file, parts_of
+from harness.submissions.base import Layout, Part, Submission
+from harness.submissions.finding import layout_of, parts_of
 from harness.submissions.validation import examine
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
-from scorer.files import File, is_archive
+from scorer.files import is_archive
 from scorer.formats import catalogue
 from scorer.problems import Handling, Problem
 
@@ -59,46 +59,48 @@ def validate(
         >>> assert validate("testlink-es", "run1.txt")
     """
     corpus, path = Corpus(task, with_tokens=False), Path(path)
-    tree = catalogue.files_at(path, keep_clutter=True)
+    layout, submission = (
+        layout_of(corpus),
+        Submission(corpus, path, catalogue.files_at(path, keep_clutter=True)),
+    )
     inputs = _read_input(corpus, Path(input)) if input else None
-    problems, answers = examine(corpus, path, tree, split, scenario, inputs)
+    problems, answers = examine(layout, submission, split, scenario, inputs)
     if fix is None or any(p.is_fault and p.handling is not Handling.REPAIRED for p in problems):
         return Validation(problems)
-    if (split or scenario) and len(answers) < len(parts_of(corpus, path, tree, None, every_split=True)):
+    if (split or scenario) and len(answers) < len(parts_of(layout, submission, None, every_split=True)):
         raise InputError("the copy would lack what --split or --scenario leaves out. Drop them.")
     protected = Protected([path, Path(input)] if input else [path], corpus.task.paths)
-    _write_copy(Writer(protected, force), corpus, path, Path(fix), answers)
+    _write_copy(Writer(protected, force), layout, submission, Path(fix), answers)
     return Validation(problems, Path(fix))
 
 
 def _read_input(corpus: Corpus, path: Path) -> list[Document]:
-    if corpus.format.name == "brat-sentences" and is_lone_file(path):
-        assert corpus.format.read
-        text = File.at(path.with_suffix(".txt") if path.suffix == ".ann" else path)
-        return corpus.format.read({PurePosixPath("input.txt"): text}, None, False).usable()
+    files = catalogue.files_at(path)
+    is_own = corpus.task.declared.format and any(
+        name.suffix.lower() in corpus.format.endings for name in files
+    )
+    if is_own and (documents := corpus.format.inputs(files)):
+        return documents
     return catalogue.read(path).usable()
 
 
 def _write_copy(
-    writer: Writer, corpus: Corpus, path: Path, out: Path, answers: list[tuple[Part, list[Document]]]
+    writer: Writer,
+    layout: Layout,
+    submission: Submission,
+    out: Path,
+    answers: list[tuple[Part, list[Document]]],
 ) -> None:
-    if is_lone_file(path) or (not answers[0][0].folder.parts and not is_archive(out)):
-        write_documents(writer, answers[0][1], out, corpus.output_format, stem=STEM)
+    format = submission.corpus.output_format
+    teams = {part.run.rpartition("/")[0] for part, _ in answers}
+    for_organisers = is_archive(submission.path) or (is_archive(out) and len(teams) == 1)
+    first, documents = answers[0]
+    if submission.is_lone_file or not (first.place.parts or is_archive(out)):
+        stem = layout.clean_stem(submission, first, for_organisers=False)
+        write_documents(writer, documents, out, format, stem)
         return
-    # A zip, and a copy of one, has the split's folder at its root.
-    as_archive = is_archive(path) or (
-        is_archive(out) and len({part.run.rpartition("/")[0] for part, _ in answers}) == 1
+    stems = (layout.clean_stem(submission, part, for_organisers=for_organisers) for part, _ in answers)
+    writer.files(
+        out,
+        (piece for stem, (_, own) in zip(stems, answers, strict=True) for piece in format.write(own, stem)),
     )
-
-    def files() -> Iterator[tuple[str, str]]:
-        assert corpus.output_format.write
-        for part, documents in answers:
-            if part.scenario and as_archive:
-                run = part.folder.parent.name or "run1"
-                part = replace(part, folder=PurePosixPath(part.split or "test", run, part.scenario.folder))
-            stem = str(
-                part.folder / STEM if part.scenario or not part.folder.name else part.folder.with_suffix("")
-            )
-            yield from corpus.output_format.write(documents, stem)
-
-    writer.files(out, files())

@@ -159,7 +159,6 @@ def _pooled(hashes: Sequence[Mapping[str, str]]) -> dict[str, str]:
 def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Document]:
     """Written in the submission format and read back, so that a score describes the file that one would send."""
     format = corpus.output_format
-    assert format.write and format.read
     reading = format.read(
         tree_of(format.write(predicted, "predictions")),
         [replace(d, entities=(), relations=()) for d in predicted],

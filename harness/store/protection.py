@@ -7,12 +7,16 @@ from functools import cached_property
 from pathlib import Path
 
 from scorer import InputError
+from scorer.files import zip_around
 from scorer.formats.catalogue import FORMATS
 
 PAIRED = (".txt", ".ann", ".a1", ".a2")
 """The endings of a text and of the annotations that lie beside it."""
 
-_READABLE = {*PAIRED, *(suffix for format in FORMATS.values() if format.read for suffix in format.suffixes)}
+_READABLE = {
+    *PAIRED,
+    *(suffix for format in FORMATS.values() if format.can_read for suffix in format.suffixes),
+}
 
 Identity = tuple[int, int]
 """A file's device and inode, which are the same under any spelling or link."""
@@ -67,7 +71,7 @@ def _identity(path: Path) -> Identity:
 
 
 def _walk(path: Path) -> Iterator[Path]:
-    yield path
+    yield zip_around(path) or path
     for folder, _, names in os.walk(path):
         yield from (Path(folder, name) for name in names)
 

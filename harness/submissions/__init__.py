@@ -1,1 +1,6 @@
-"""Submission files: finding runs in them, checking them, and making them."""
+"""Submissions: their layouts, and validating and scoring the runs in them. A new layout subclasses `Layout`."""
+
+from harness.submissions.base import Layout, Part, Submission
+from harness.submissions.run_files import RunFiles
+
+__all__ = ["Layout", "Part", "RunFiles", "Submission"]

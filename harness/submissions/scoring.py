@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness.failures import Failure
 from harness.store.records import Record, Result
-from harness.submissions.layout import Part, identify, is_lone_file, parts_of
-from harness.submissions.layout_rules import layout_problems
+from harness.submissions.base import Submission
+from harness.submissions.finding import identify, layout_of, layout_problems, parts_of
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.formats import catalogue
@@ -29,10 +29,13 @@ def scored_files(
     thorough: bool = False,
 ) -> list[Record]:
     """A record for each run under a path. Among several, one that cannot be read joins `failures`."""
-    tree = catalogue.files_at(path, keep_clutter=True)
-    parts = parts_of(corpus, path, tree, split)
-    _tell([problem for problem in layout_problems(corpus, path, tree, parts) if problem.is_fault])
-    if scenario is not None and not is_lone_file(path):
+    layout, submission = (
+        layout_of(corpus),
+        Submission(corpus, path, catalogue.files_at(path, keep_clutter=True)),
+    )
+    parts = parts_of(layout, submission, split)
+    _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
+    if scenario is not None and not submission.is_lone_file:
         parts = [part for part in parts if part.scenario in (None, corpus.task.scenario(scenario))]
         if not parts:
             raise InputError(f"{path}: there is no folder for scenario {scenario}.")
@@ -55,7 +58,7 @@ def scored_files(
             )
             found_split, documents = split or "custom", own_gold
         try:
-            reading = part.read(corpus, documents, quick=not thorough)
+            reading = corpus.format_of(part.files).read(part.files, documents, quick=not thorough)
             predicted = reading.usable()
         except InputError as error:
             if len({part.run for part in parts}) == 1:
@@ -66,7 +69,7 @@ def scored_files(
         excerpts += reading.is_excerpt
         result = Result.of(corpus.metric, answered, documents, predicted, problems=reading.problems)
         runs.setdefault((found_split, part.run), []).append(result)
-        sources[part.run] = _place_of_run(path, part)
+        sources[part.run] = Path(os.path.relpath(layout.origin(submission, part))).as_posix()
         if result.metric.unofficial and result.total[result.metric.unofficial]:
             log.warning(
                 "%s: the official scorer ignores its links in documents with no gold relation.", part.run
@@ -79,27 +82,16 @@ def scored_files(
     ]
 
 
-def _place_of_run(path: Path, part: Part) -> str:
-    """The same whether the run was reached by one of its files, by its folder, or from further up."""
-    place = path if is_lone_file(path) else path / part.folder
-    if part.scenario:
-        folders = [own for own in (place, *place.absolute().parents) if own.name == part.scenario.folder]
-        place = folders[0].parent if folders else place
-    elif place.suffix.lower() == ".ann":
-        place = place.with_suffix(".txt")
-    return Path(os.path.relpath(place)).as_posix()
-
-
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
-    is_xmi = (
-        catalogue.detect(catalogue.files_at(path)).name == "xmi" if corpus.format.name == "xmi" else False
-    )
-    reading = catalogue.read(path, "xmi" if is_xmi else corpus.output_format.name)
-    if corpus.format.name == "brat-sentences" and path.is_file() and len(catalogue.files_at(path)) == 1:
-        raise InputError(f"{path}: gold needs its .txt and its .ann side by side.")
+    files = catalogue.files_at(path)
+    format = corpus.format_of(files)
+    reading = format.read(files)
     documents = reading.usable()
-    if corpus.format.name == "brat" and not any(document.entities for document in documents):
-        raise InputError(f"{path}: this gold holds no annotations. Give the folder with the .ann files.")
+    if format.is_folder and not any(name.suffix.lower() in format.suffixes for name in files):
+        wanted = format.written_suffix
+        raise InputError(
+            f"{path}: this gold holds no annotations. It needs its texts and {wanted} files side by side."
+        )
     _tell([problem for problem in reading.problems if problem.is_fault])
     return documents
 

@@ -1,32 +1,30 @@
 """Would the organisers' scorer read a submission as it was meant?"""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from harness.submissions.layout import Part, identify, parts_of
-from harness.submissions.layout_rules import layout_problems
+from harness.submissions.base import Layout, Part, Submission
+from harness.submissions.finding import identify, layout_problems, parts_of
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
-from scorer.files import Tree
 from scorer.problems import Log, Problem, Reading
 
 
 def examine(
-    corpus: Corpus,
-    path: Path,
-    tree: Tree,
+    layout: Layout,
+    submission: Submission,
     split: str | None,
     scenario: int | None = None,
     inputs: Sequence[Document] | None = None,
 ) -> tuple[list[Problem], list[tuple[Part, list[Document]]]]:
-    """Every problem of the files in `tree`, which are or will be at `path`, and what each part says."""
+    """Every problem of a submission, and what each part says."""
+    corpus, path = submission.corpus, submission.path
     problems: list[Problem] = []
     try:
-        parts = parts_of(corpus, path, tree, split, every_split=True)
+        parts = parts_of(layout, submission, split, every_split=True)
     except InputError as error:
         Log(str(path), problems).refuse(None, str(error).removeprefix(f"{path}: "))
         return problems, []
-    problems += layout_problems(corpus, path, tree, parts)
+    problems += layout_problems(layout, submission, parts)
 
     answers = []
     for part in parts:
@@ -41,7 +39,7 @@ def examine(
             expected = corpus.documents(found_split, answered)
             given = expected if answered.given else None
         try:
-            reading = part.read(corpus, expected)
+            reading = corpus.format_of(part.files).read(part.files, expected)
         except InputError as error:
             reading = Reading()
             file, _, cause = str(error).partition(": ")

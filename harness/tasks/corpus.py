@@ -1,23 +1,20 @@
 """A task's documents, split by split."""
 
-import logging
 import re
-from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from harness.places import is_in_working_folder
 from harness.tasks.fetch import fetch_corpus, is_fetched
+from harness.tasks.sources import read_source
 from harness.tasks.task import Scenario, Source, Task, find_task
 from scorer import Document, InputError
-from scorer.files import File, natural_order, open_tree
-from scorer.formats import catalogue, tokens
+from scorer.files import Tree, natural_order
+from scorer.formats import Format, catalogue
 from scorer.metrics import Metric, metric_for
-from scorer.problems import Handling, Reading, Unusable, some, unknown
+from scorer.problems import Reading, unknown
 
-log = logging.getLogger("relboard")
 FOLDS = 4
-_DEFAULT_METRICS = {"pubtator": "testlink", "xmi": "testlink", "brat-sentences": "ehealthkd"}
 
 Fold = tuple[int, int]
 """Fold k of K."""
@@ -31,67 +28,54 @@ class Corpus:
         self.with_tokens = with_tokens
         self.readings: dict[Source, Reading] = {}
 
-    @cached_property
-    def format(self) -> catalogue.Format:
-        if self.task.declared.format:
-            return catalogue.FORMATS[self.task.declared.format]
-        path = self.task.sources("train")[0].documents[0]
-        if (found := catalogue.detect(catalogue.files_at(path))).name == "text":
+    @classmethod
+    def named_by_record(cls, task: str, *, with_tokens: bool = True) -> "Corpus":
+        """A record is data, and may not choose code to run from outside the working folder."""
+        found = find_task(task)
+        if outside := [file for file in found.code if not is_in_working_folder(file)]:
             raise InputError(
-                f"{path}: found no PubTator, brat or XMI annotations. Check 'train' in {self.task.file}."
+                f"{task} needs {outside[0]}, from outside this folder. If you trust it, name the task's file."
+            )
+        return cls(found, with_tokens=with_tokens)
+
+    @cached_property
+    def format(self) -> Format:
+        task, train = self.task, self.task.sources("train")[0]
+        if task.declared.format:
+            return catalogue.readable(task.declared.format, train, task.file.parent)
+        if not (found := catalogue.detect(catalogue.files_at(train.documents[0]))):
+            raise InputError(
+                f"{train.documents[0]}: found no annotations in a known format. "
+                f"Check 'train' in {task.file}, or name the 'format' there."
             )
         return found
 
-    @property
-    def output_format(self) -> catalogue.Format:
-        format = self.format if self.format.write else catalogue.FORMATS["pubtator"]
-        is_testlink = format.name == "pubtator" and self.metric.name == "testlink"
-        return catalogue.LINKS_ONLY if is_testlink else format
+    @cached_property
+    def output_format(self) -> Format:
+        """That of submissions."""
+        if self.metric.links_only and (narrowed := self.format.for_links()):
+            return narrowed
+        return self.format if self.format.can_write else catalogue.JSON_LINES
+
+    def format_of(self, files: Tree) -> Format:
+        """Predictions and other gold come in the submission format, or in the corpus's own."""
+        is_own = not self.format.can_write and any(
+            path.suffix.lower() in self.format.suffixes for path in files
+        )
+        return self.format if is_own else self.output_format
 
     @cached_property
     def metric(self) -> Metric:
         declared = self.task.declared
-        reference = declared.metric or _DEFAULT_METRICS.get(self.format.name, "strict")
+        reference = declared.metric or self.format.default_metric(self.read(self.task.sources("train")[0]))
         return metric_for(reference, self.task.file.parent)
 
     def read(self, source: Source) -> list[Document]:
         if source not in self.readings:
-            self.readings[source] = self._read(source)
+            if self.task.download_to and not is_fetched(self.task, source):
+                fetch_corpus(self.task)
+            self.readings[source] = read_source(self.task, source, self.format, with_tokens=self.with_tokens)
         return self.readings[source].documents
-
-    def _read(self, source: Source) -> Reading:
-        if self.task.download_to and not is_fetched(self.task, source):
-            fetch_corpus(self.task)
-        reading = catalogue.read(source.documents[0], self.format.name)
-        if source.gold and source.gold.exists():
-            gold = catalogue.read(source.gold, self.format.name, expected=reading.usable())
-            if faults := [p for p in gold.problems if p.is_fault and p.handling is Handling.NOTED]:
-                raise InputError(str(faults[0]))
-            # Gold may leave out the documents that have no annotation; the input has them all.
-            annotated = {document.id: document for document in gold.usable()}
-            reading = replace(gold, documents=[annotated.get(d.id, d) for d in reading.documents])
-        documents = [d.in_language(self.task.language) for d in reading.with_texts(source)]
-        if not documents:
-            raise InputError(f"{source}: found no {self.format.name} documents. Check {self.task.file}.")
-        if repeated := [id for id, count in Counter(d.id for d in documents).items() if count > 1]:
-            raise InputError(f"{source}: the ids {some(repeated)} occur twice. Give each document its own.")
-        tokenised = Reading()
-        if source.tokens and self.with_tokens:
-            tokenised = tokens.read(open_tree(source.tokens), documents)
-            documents = tokenised.usable()
-        if source.agreement:
-            documents = _with_agreement(documents, source.agreement)
-        at_odds = [p for p in reading.problems if p.handling is Handling.NOTED and p.line]
-        if len(at_odds) > max(sum(len(document.entities) for document in documents) / 4, 2):
-            cause = "So many spans are off that the text must have been changed, or mixes encodings."
-            raise Unusable(f"{at_odds[0]} {cause}", at_odds)
-        reading.problems += tokenised.problems
-        reading.passed_over += tokenised.passed_over
-        if unscored := sum(len(document.concept_relations) for document in documents):
-            log.warning("%s: no metric scores its %d relations between concepts yet.", source, unscored)
-        if problems := reading.problems:
-            log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
-        return replace(reading, documents=documents)
 
     @property
     def is_folded(self) -> bool:
@@ -123,7 +107,9 @@ class Corpus:
         if split not in ("train", "dev", "test"):
             raise InputError(unknown("split", split, ("train", "dev", "holdout", "test")))
         if not self.task.sources(split):
-            raise InputError(f"{self.task.name} has no {split} split. Use --split holdout.")
+            awaited = self.task.awaited.get(split)
+            remedy = f"Save its gold as {awaited.gold}, or use" if awaited else "Use"
+            raise InputError(f"{self.task.name} has no {split} split. {remedy} --split holdout.")
         return []
 
     def scenarios(self, split: str) -> list[Scenario]:
@@ -148,11 +134,3 @@ class Corpus:
         sources = self.task.sources(split)
         place = f" To score it, save the gold as {sources[0].gold}." if sources and sources[0].gold else ""
         return f"The {split} split of {self.task.name} has no gold.{place}"
-
-
-def _with_agreement(documents: list[Document], path: Path) -> list[Document]:
-    try:
-        numbers = map(float, File.at(path).decode().text.split())
-        return [replace(document, silver=number) for document, number in zip(documents, numbers, strict=True)]
-    except ValueError:
-        raise InputError(f"{path}: expected one number for each of the {len(documents)} documents.") from None

@@ -88,14 +88,12 @@ def _explained(message: str) -> str:
     steps = re.findall(r"[a-z_]+", place)
     key = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.rstrip("`"))
     if found := re.match(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        problem = unknown("key", found[1], _table_at(steps).__struct_fields__)
-        return f"in {key}, {problem}" if key else problem
+        return _within(key, unknown("key", found[1], _table_at(steps).__struct_fields__))
     if cause.startswith("Object missing required field"):
         return "'train' is missing. Add a line such as: train = \"corpus\""
     if found := re.match(r"Invalid enum value '(.*)'", cause, re.DOTALL):
-        return unknown(
-            key, found[1], filter(None, get_args(get_type_hints(_table_at(steps[:-1]))[steps[-1]]))
-        )
+        choices = get_args(get_type_hints(_table_at(steps[:-1]))[steps[-1]])
+        return _within(key.rpartition(".")[0], unknown(steps[-1], found[1], filter(None, choices)))
     if key == "scenario":
         return "write each scenario as a [[scenario]] table."
     if found := re.match(r"Expected `(.*)`, got `(\w+)`", cause):
@@ -104,6 +102,10 @@ def _explained(message: str) -> str:
     return (
         f"'{key}' must be at least 1." if key == "max_runs" else f"'{key}' is empty. Name a file or folder."
     )
+
+
+def _within(table: str, problem: str) -> str:
+    return f"in {table}, {problem}" if table else problem
 
 
 def _table_at(steps: list[str]) -> Any:

@@ -1,1 +1,5 @@
-"""One reader for each format. A reader returns what the author meant, and the problems on the way."""
+"""The file formats. `catalogue` finds one, and a new one subclasses `Format`."""
+
+from scorer.formats.base import Format
+
+__all__ = ["Format"]

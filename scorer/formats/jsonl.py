@@ -31,6 +31,7 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
             for r in document.concept_relations
         ]
         data |= _filled(concept_relations=concept_relations, unordered=sorted(document.unordered))
+        data |= _filled(roles=sorted(document.roles))
         if document.title_length is not None:
             data["title_length"] = document.title_length
         yield json.dumps(data, ensure_ascii=False) + "\n"
@@ -166,6 +167,7 @@ def _document(data: object, unread: Counter[str], needs_text: bool) -> tuple[Doc
         entities=tuple(map(_entity, entities)),
         relations=tuple([_relation(relation, names) for relation in relations]),
         unordered=frozenset(fields.texts("unordered")),
+        roles=frozenset(map(_role, fields.take("roles", list, default=()))),
         concept_relations=tuple(map(_concept_relation, concept_relations)),
         title_length=fields.take("title_length", int, default=None),
     )
@@ -231,6 +233,12 @@ def _position(name: object, names: dict[int, object]) -> int:
     if len(found) != 1:
         raise _Fault(f"a relation joins entity {name}, and {len(found)} have that id. Export it again.")
     return found[0]
+
+
+def _role(written: object) -> tuple[str, str, str]:
+    if not isinstance(written, list) or list(map(type, written)) != [str] * 3:
+        raise _Fault("each of 'roles' must be three texts: a label, its source's name and its target's.")
+    return written[0], written[1], written[2]
 
 
 def _concept_relation(fields: _Fields) -> ConceptRelation:

@@ -1,39 +1,54 @@
 """What a format cannot hold of the documents that are written in it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from scorer.documents import PERTAINS, RESULT, TEST, Document
+from scorer.documents import Document
+from scorer.formats.links import PERTAINS, RESULT, TEST
 
-
-def counting_losses(documents: Iterable[Document], format: str, losses: Counter[str]) -> Iterator[Document]:
-    for document in documents:
-        if format != "jsonl":
-            for what, count in _losses(document, format):
-                losses[what] += count
-        yield document
+Losses = Iterator[tuple[str, int]]
 
 
-def _losses(document: Document, format: str) -> Iterator[tuple[str, int]]:
-    entities, relations = document.entities, document.relations
-    linked = {end for relation in relations for end in (relation.source, relation.target)}
-    if format == "pubtator":
-        yield "the gaps of discontinuous entities", sum(len(entity.spans) > 1 for entity in entities)
-        yield "labels of relations other than REL", sum(relation.label != PERTAINS for relation in relations)
-        yield "which of the entities on one span a relation joins", _ambiguous_links(document)
-        yield "line breaks, which became spaces", document.text.count("\n") + document.text.count("\r")
-    else:
-        yield "concept ids of entities", sum(len(entity.concepts) for entity in entities)
-        yield "the parts of composite mentions", sum(len(entity.parts) for entity in entities)
-        yield "relations between concepts", len(document.concept_relations)
-    if format == "csv":
-        yield "entities outside relations", len(entities) - len(linked)
-        yield "the gaps of discontinuous entities", sum(len(entities[n].spans) > 1 for n in linked)
-    elif format != "pubtator":
-        yield "where titles end", document.title_length is not None
-    if format in ("pubtator", "csv"):
-        labels = [r.label for r in relations] + [r.label for r in document.concept_relations]
-        yield "that relations have no direction", sum(label in document.unordered for label in labels)
+def in_pubtator(document: Document) -> Losses:
+    yield "the gaps of discontinuous entities", sum(len(entity.spans) > 1 for entity in document.entities)
+    yield "labels of relations other than REL", sum(r.label != PERTAINS for r in document.relations)
+    yield "which of the entities on one span a relation joins", _ambiguous_links(document)
+    yield "line breaks, which became spaces", document.text.count("\n") + document.text.count("\r")
+    yield from _direction(document)
+
+
+def in_brat(document: Document) -> Losses:
+    yield from _concepts(document)
+    yield "where titles end", document.title_length is not None
+
+
+def in_csv(document: Document) -> Losses:
+    yield from _concepts(document)
+    yield "entities outside relations", unlinked_entities(document)
+    yield (
+        "the gaps of discontinuous entities",
+        sum(len(document.entities[n].spans) > 1 for n in _linked(document)),
+    )
+    yield from _direction(document)
+
+
+def unlinked_entities(document: Document) -> int:
+    return len(document.entities) - len(_linked(document))
+
+
+def _linked(document: Document) -> set[int]:
+    return {end for relation in document.relations for end in (relation.source, relation.target)}
+
+
+def _concepts(document: Document) -> Losses:
+    yield "concept ids of entities", sum(len(entity.concepts) for entity in document.entities)
+    yield "the parts of composite mentions", sum(len(entity.parts) for entity in document.entities)
+    yield "relations between concepts", len(document.concept_relations)
+
+
+def _direction(document: Document) -> Losses:
+    labels = [r.label for r in document.relations] + [r.label for r in document.concept_relations]
+    yield "that relations have no direction", sum(label in document.unordered for label in labels)
 
 
 def _ambiguous_links(document: Document) -> int:

@@ -5,10 +5,10 @@ NCBI's corpora list mentions, and relations between concepts. TESTLINK lists lin
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
-from scorer.documents import PERTAINS, RESULT, TEST, ConceptRelation, Document, Entity, Relation, Span
+from scorer.documents import ConceptRelation, Document, Entity, Relation, Span
 from scorer.files import File, composed, split_lines
+from scorer.formats.links import PERTAINS, RESULT, TEST
 from scorer.formats.matching import note_mismatched_ids, on_one_line
 from scorer.formats.pubtator_lines import LOOSE_LINK, SPAN, TEXT_LINE, TEXT_MARK, Draft, Parser
 from scorer.problems import InputError, Log, Official, Reading, quoted
@@ -151,15 +151,6 @@ def _misfit(text: str, span: Span, quote: str | None) -> str | None:
 
 def _quote(text: str) -> str:
     return TEXT_MARK.sub(lambda mark: mark[0].replace("|", "¦"), on_one_line(text).replace("\t", " "))
-
-
-def links_only(document: Document) -> Document:
-    """All that a TESTLINK submission holds: links, from a result's span to a test's."""
-    links = (
-        link._replace(source=Entity(RESULT, link.source.spans), target=Entity(TEST, link.target.spans))
-        for link in document.links()
-    )
-    return replace(document.annotated(links=links), title_length=None)
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:

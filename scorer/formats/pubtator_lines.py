@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scorer.documents import PERTAINS, ConceptRelation, Document, Entity, Span
+from scorer.documents import ConceptRelation, Document, Entity, Span
 from scorer.files import composed
+from scorer.formats.links import PERTAINS
 from scorer.problems import Log, Official, quoted
 
 TEXT_LINE = re.compile(r"[\x00-\x20]*([^\t|\r\n]*)\|([ta])\|", re.IGNORECASE)

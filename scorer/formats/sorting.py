@@ -1,6 +1,7 @@
 """Which files of a folder belong to which format."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -9,15 +10,6 @@ from scorer.formats import brat_files, jsonl, pubtator, tables
 from scorer.problems import InputError, Log, some
 
 STANDOFF = brat_files.SUFFIXES
-ENDINGS = {
-    "pubtator": (".pubtator", ".txt"),
-    "brat": (*STANDOFF, ".txt", ".conf"),
-    "brat-sentences": (*STANDOFF, ".txt", ".conf"),
-    "xmi": (".xmi", ".xml", ".zip"),
-    "jsonl": (".jsonl", ".ndjson"),
-    "text": (".txt",),
-}
-"""Of the files that each format's reader takes from a folder."""
 _PAPERWORK = ("readme", "license", "licence", "copying", "changelog")
 _PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "source", "log", "kb")
 _SAMPLE = 100_000  # characters: enough to tell a format by
@@ -28,38 +20,30 @@ class Sorted(NamedTuple):
     others: list[PurePosixPath]
 
 
-def files_for(format: str, tree: Tree) -> Sorted:
-    """Where the format is known: the files that its reader takes, and the rest."""
-    if len(tree) == 1:
-        return Sorted({format: tree}, [])
-    project = project_files(tree) if format == "xmi" else {}
-    paperwork = _paperwork(tree)
-    own = {
-        path: file
-        for path, file in tree.items()
-        if path in project or (path.suffix.lower() in ENDINGS[format] and path not in paperwork)
+def with_endings(tree: Tree, endings: Collection[str]) -> Tree:
+    left_out = paperwork(tree)
+    return {
+        path: file for path, file in tree.items() if path.suffix.lower() in endings and path not in left_out
     }
-    expected = set() if format == "text" else paperwork  # among notes, it may be one
-    return Sorted({format: own}, [path for path in tree if path not in own and path not in expected])
 
 
 def sort(tree: Tree, *, is_lone: bool) -> Sorted:
     """By their endings, their neighbours and their lines. A file that was named alone may have any ending."""
     project = project_files(tree)
-    paperwork = set() if is_lone else _paperwork(tree)
+    readmes = set() if is_lone else paperwork(tree)
     annotated = _annotated_stems(tree)
     groups: dict[str, Tree] = defaultdict(dict)
     for path, file in tree.items():
         suffix = path.suffix.lower()
         if path in project or suffix in (".xmi", ".xml"):
             format = "xmi"
-        elif path in paperwork:
+        elif path in readmes:
             continue
         elif suffix in STANDOFF or (suffix == ".txt" and path.with_suffix("") in annotated):
             format = "brat"
         elif suffix == ".pubtator":
             format = "pubtator"
-        elif suffix in ENDINGS["jsonl"]:
+        elif suffix in (".jsonl", ".ndjson"):
             format = "jsonl"
         elif suffix == ".conf" and annotated:
             format = "brat"
@@ -77,7 +61,7 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
     if not groups and (table := next((p for p in others if p.suffix.lower() in tables.SUFFIXES), None)):
         raise tables.refusal(tree[table].name)
     if set(groups) <= {"text"}:  # among notes, it may be one
-        others |= {path: tree[path] for path in sorted(paperwork)}
+        others |= {path: tree[path] for path in sorted(readmes)}
     return Sorted(dict(groups), list(others))
 
 
@@ -110,7 +94,7 @@ def _annotated_stems(tree: Tree) -> set[PurePosixPath]:
     return {path.with_suffix("") for path in tree if path.suffix.lower() in STANDOFF}
 
 
-def _paperwork(tree: Tree) -> set[PurePosixPath]:
+def paperwork(tree: Tree) -> set[PurePosixPath]:
     """A README and its like, unless somebody annotated it."""
     found = {
         path

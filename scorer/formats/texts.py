@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from scorer.documents import Document
 from scorer.files import MAX_FILE_BYTES, File, Tree, is_archive, open_tree
 from scorer.formats import catalogue, sorting, tables
+from scorer.formats.base import Format
 from scorer.problems import InputError, some
 
 log = logging.getLogger("relboard")
@@ -35,17 +36,17 @@ def _standard_input() -> Tree:
     return {PurePosixPath("stdin.txt"): File("standard input", lambda: data)}
 
 
-def _documents(parts: Sequence[tuple[str, Tree]]) -> Iterator[Document]:
+def _documents(parts: Sequence[tuple[Format, Tree]]) -> Iterator[Document]:
     origin: dict[str, str] = {}
     warnings = _Warnings()
     for format, files in parts:
         source = next(iter(files.values())).name
-        reading = catalogue.reader_of(format, source)(files, None, False)
+        reading = format.read(files)
         documents = reading.usable()
         for problem in reading.problems:
             warnings.add(str(problem))
         if not documents and not source.lower().endswith("typesystem.xml"):
-            warnings.add(f"{source}: found no {format} documents here.")
+            warnings.add(f"{source}: found no {format.name} documents here.")
         for document in documents:
             spare_ids = (f"{document.id}-{copy}" for copy in count(2))
             id = next(id for id in chain([document.id], spare_ids) if id not in origin)
@@ -57,25 +58,28 @@ def _documents(parts: Sequence[tuple[str, Tree]]) -> Iterator[Document]:
     warnings.close()
 
 
-def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[str, Tree]]:
+def _parts(path: Path, tree: Tree, from_format: str | None) -> list[tuple[Format, Tree]]:
     """The files that hold texts, as few at a time as can be read alone, each with their format."""
     is_lone = not path.is_dir() and not is_archive(path)
     if is_lone and path.suffix.lower() in sorting.STANDOFF:
         tree = catalogue.files_at(path)
+    formats = dict(catalogue.FORMATS)
     if from_format:
-        catalogue.reader_of(from_format, path)  # refuses a name that is unknown, or only written
-        by_format = sorting.files_for(from_format, tree).by_format
+        named = formats[from_format] = catalogue.readable(from_format, path)
+        by_format = {from_format: tree if len(tree) == 1 else named.own_files(tree)}
     else:
         by_format = sorting.sort(tree, is_lone=is_lone).by_format
     if "csv" in by_format:
         raise tables.refusal(next(iter(by_format["csv"].values())).name)
 
     project = sorting.project_files(by_format.get("xmi", {}))
-    parts = [("xmi", project)] if project else []
+    parts = [(formats["xmi"], project)] if project else []
     format_of = {name: format for format, own in by_format.items() for name in own if name not in project}
     for name in filter(format_of.__contains__, tree):
         if name.suffix.lower() not in (*sorting.STANDOFF, ".conf"):  # of brat, only the texts are wanted
-            parts.append(("text" if format_of[name] == "brat" else format_of[name], {name: tree[name]}))
+            parts.append(
+                (formats["text" if format_of[name] == "brat" else format_of[name]], {name: tree[name]})
+            )
     if not parts:
         raise InputError(
             f"{path}: found no texts. Expected files that end in .txt, .pubtator, .jsonl or .xmi."

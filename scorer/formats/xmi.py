@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from scorer.documents import PERTAINS, RESULT, TEST, Document, Entity, Link, Span
+from scorer.documents import Document, Entity, Link, Span
 from scorer.files import Tree
 from scorer.formats import cas, inception
 from scorer.formats.cas import Annotation
 from scorer.formats.layers import Edge, Graph, graph_of, label_features
+from scorer.formats.links import PERTAINS, RESULT, TEST
 from scorer.formats.units import UTF16
 from scorer.problems import Log, Reading
 

@@ -20,7 +20,8 @@ keeps_names_as_given = pytest.mark.skipif(sys.platform != "linux", reason="other
 
 
 @pytest.mark.parametrize(
-    "text", ["…y urea “alta”", "–3 mmol/l", "€", "“SÍ”", '{"id": "ñ", "spans": [[1, 2]]}']
+    "text",
+    ["…y urea “alta”", "–3 mmol/l", "€", "“SÍ”", "«NEGATIVÓ»", "SÃO", '{"id": "ñ", "spans": [[1, 2]]}'],
 )
 def test_cp1252_is_read_whatever_it_starts_with(text):
     assert file_of(text.encode("cp1252")).decode().text == text
@@ -43,9 +44,9 @@ def test_bytes_that_fit_no_encoding_are_refused(content):
 @pytest.mark.parametrize(
     ("name", "form"), [("a.txt", b"%s"), ("a.pubtator", b"1|t|%s"), ("a.jsonl", b'{"id": 1, "text": "%s"}')]
 )
-def test_one_cp1252_byte_in_utf8_is_named(cli, name, form):
+def test_one_cp1252_byte_in_utf8_is_refused(cli, name, form):
     ran = cli("convert", write(name, form % ("88 µmol/l.".encode() + b" A\xf1o")), "out.jsonl")
-    assert all(text in ran.err for text in (name, "Âµmol/l", "mixes encodings"))
+    assert (ran.status, [text in ran.err for text in (name, "Âµ", "mixes encodings")]) == (2, [True] * 3)
 
 
 def test_a_nul_byte_is_named_with_its_line():

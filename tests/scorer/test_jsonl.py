@@ -40,6 +40,11 @@ def test_a_corpus_whose_accents_were_decomposed_reads_as_it_was_annotated():
     assert pairs_in(_read(unicodedata.normalize("NFD", CLEAN)).usable()[0]) == [("41 mg/dl", "Úrea")]
 
 
+def test_the_names_of_a_relations_ends_survive():
+    document = replace(SECOND, roles=frozenset({("REL", "Value", "Test")}))
+    assert _read(*jsonl.write([document])).usable()[0].roles == document.roles
+
+
 def test_labels_with_no_direction_survive():
     document = replace(SECOND, unordered=frozenset({"REL", "same-as"}))
     assert _read(*jsonl.write([document])).usable()[0].unordered == {"REL", "same-as"}

@@ -1,0 +1,114 @@
+"""Finds the runs in a submission, by its task's layout, and tells what each one answers."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from harness.submissions.base import SPLIT_FOLDERS, Layout, Part, Submission
+from harness.submissions.run_files import RunFiles
+from harness.submissions.run_folder import RunFolder
+from harness.submissions.scenario_folders import ScenarioFolders
+from harness.tasks.corpus import Corpus
+from harness.tasks.task import Scenario
+from scorer import Document, InputError
+from scorer.extensions import Registry
+from scorer.files import EMPTY, is_clutter
+from scorer.formats import catalogue
+from scorer.problems import Log, Problem
+
+LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (RunFiles(), RunFolder(), ScenarioFolders())}
+REGISTRY = Registry("layout", Layout, LAYOUTS)
+
+
+def layout_of(corpus: Corpus) -> Layout:
+    task = corpus.task
+    if task.declared.layout:
+        layout = REGISTRY.find(task.declared.layout, task.file.parent)
+        if len({layout.stem("test", 1, scenario) for scenario in task.scenarios}) < len(task.scenarios):
+            raise InputError(
+                f"{task.file}: the layout {layout.name} has one place for all scenarios. Choose another."
+            )
+        if isinstance(layout, ScenarioFolders) and not task.declared.scenario:
+            raise InputError(f"{task.file}: the layout {layout.name} needs [[scenario]] tables. Add one.")
+        if layout.can_be_one_file and corpus.output_format.is_folder:
+            raise InputError(
+                f"{task.file}: a run in {corpus.output_format.name} is no single file. Remove 'layout'."
+            )
+        return layout
+    if task.declared.scenario:
+        return ScenarioFolders()
+    return RunFolder() if corpus.output_format.is_folder else RunFiles()
+
+
+def parts_of(
+    layout: Layout, submission: Submission, split: str | None, *, every_split: bool = False
+) -> list[Part]:
+    """Where folders name their split, only those of `split` count; else the first one there, or all."""
+    _refuse_other_formats(submission)
+    if not (parts := layout.parts(submission)):
+        expected = submission.corpus.output_format.name
+        raise InputError(f"{submission.path}: found no predictions here. Expected {expected} files.")
+    named = [part for part in parts if part.is_in_split_folder]
+    if not named:
+        return parts
+    there = [name for name in SPLIT_FOLDERS if any(part.split == name for part in named)]
+    if split and split not in there:
+        raise InputError(
+            f"{submission.path}: there is no {split} folder, only {', '.join(there)}. Check --split."
+        )
+    splits = [split] if split else there if every_split else there[:1]
+    wanted = [part for part in named if part.split in splits]
+    # Copies of a run in deeper folders, such as backups, are not runs.
+    depth = min(len(part.place.parts) for part in wanted)
+    return [part for part in wanted if len(part.place.parts) == depth]
+
+
+def _refuse_other_formats(submission: Submission) -> None:
+    ours = submission.corpus.format_of(submission.files)
+    foreign = (name.suffix for name in submission.files if name.suffix.lower() not in ours.endings)
+    for other in filter(None, map(catalogue.by_suffix, foreign)):
+        # In a folder, another format matters only if its files would be taken for ours.
+        if submission.is_lone_file or (other.is_folder and set(other.companions) & set(ours.endings)):
+            raise InputError(
+                f"{submission.path}: this is {other.name}, and the task takes {ours.name}. Use `convert` first."
+            )
+
+
+def layout_problems(layout: Layout, submission: Submission, parts: Sequence[Part]) -> list[Problem]:
+    log = Log(str(submission.path), [])
+    if not submission.is_lone_file:
+        layout.check(submission, parts, log)
+        clutter = (name for path in submission.tree for name in path.parts if is_clutter(PurePosixPath(name)))
+        for name in dict.fromkeys(clutter):
+            if name != EMPTY and not any(name in problem.cause for problem in log.problems):
+                log.note(None, f"{name} is no part of a submission. Leave it out.")
+    return log.problems
+
+
+def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:
+    """What a part answers: as the user or its folders say, or else by the documents that it holds."""
+    split = split or (part.split if part.is_in_split_folder else None)
+    chosen = corpus.task.scenario(scenario) if scenario is not None else part.scenario
+    splits = [split] if split else [*["test"] * bool(corpus.task.sources("test")), "dev", "holdout", "train"]
+    options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
+    if len(options) == 1:
+        return options[0]
+    held = corpus.format_of(part.files).inputs(part.files)
+
+    def fit(option: tuple[str, Scenario]) -> tuple[int, int, bool, bool, int]:
+        there = corpus.documents(*option)
+        shared = len(_keys(held) & _keys(there))
+        # Splits may number their documents alike, and then the texts decide.
+        same_texts = len({d.text for d in held} & {d.text for d in there})
+        return (
+            shared,
+            same_texts,
+            option[0] == part.split,
+            corpus.has_gold(option[0]),
+            -len(there) if shared else 0,
+        )
+
+    return max(options, key=fit)
+
+
+def _keys(documents: Sequence[Document]) -> set[str]:
+    return {document.text if document.is_sentence else document.id for document in documents}

@@ -1,0 +1,152 @@
+"""The formats that come with relboard. Each one's reading and writing is in the module of its name."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from scorer.documents import Document
+from scorer.files import File, Tree
+from scorer.formats import brat, brat_files, collection, jsonl, links, losses, plain, pubtator, rows, sorting
+from scorer.formats.base import Expected, Format, Output
+from scorer.problems import InputError, Reading
+
+
+class PubTator(Format):
+    name = "pubtator"
+    suffixes = (".pubtator",)
+    companions = (".txt",)
+    written_suffix = ".txt"
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        return pubtator.read(file, expected)
+
+    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
+        return pubtator.write(documents)
+
+    def losses(self, document: Document) -> Iterable[tuple[str, int]]:
+        return losses.in_pubtator(document)
+
+    def default_metric(self, documents: Sequence[Document]) -> str:
+        return "testlink" if links.is_link_corpus(documents) else super().default_metric(documents)
+
+    def for_links(self) -> Format:
+        return PubTatorLinks()
+
+
+class PubTatorLinks(PubTator):
+    """PubTator as TESTLINK's organisers take it: texts and `REL` lines, whatever else a system predicted."""
+
+    def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        reading = super().read_files(tree, expected, quick)
+        if unlinked := sum(map(losses.unlinked_entities, reading.documents)):
+            reading.passed_over["entities outside relations"] += unlinked
+        if labels := [relation.label for d in reading.documents for relation in d.concept_relations]:
+            cause = f"only REL lines are scored, and not {len(labels)} relations between concepts, such as {labels[0]}."
+            reading.log(next(iter(tree.values())).name).note(None, cause)
+        return reading
+
+    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
+        return pubtator.write(map(links.links_only, documents))
+
+
+class Brat(Format):
+    name = "brat"
+    suffixes = brat_files.SUFFIXES
+    companions = (".txt", ".conf")
+    is_folder = True
+
+    def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        return brat.read(tree, expected)
+
+    def write(self, documents: Iterable[Document], stem: str) -> Output:
+        return brat.write(documents)
+
+    def losses(self, document: Document) -> Iterable[tuple[str, int]]:
+        return losses.in_brat(document)
+
+    def as_pair(self, first: Sequence[Document]) -> Format | None:
+        if len(first) < 2:
+            return self
+        return BratSentences() if first[0].is_sentence else None
+
+
+class BratSentences(Brat):
+    name = "brat-sentences"
+
+    def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        if len(tree) == 1 and expected is None and next(iter(tree)).suffix.lower() == ".txt":
+            return collection.read(next(iter(tree.values())), None)
+        unpaired = Reading()
+        pairs = list(brat.file_pairs(tree, unpaired).values())
+        if len(pairs) > 1:
+            raise InputError(
+                f"{pairs[1][0].name}: a collection is one .txt with its .ann. Name the one to read."
+            )
+        return collection.read(*pairs[0], expected, quick=quick) if pairs else unpaired
+
+    def write(self, documents: Iterable[Document], stem: str) -> Output:
+        yield from zip((f"{stem}.txt", f"{stem}.ann"), collection.write(list(documents)), strict=True)
+
+    def inputs(self, tree: Tree) -> list[Document]:
+        texts = sorting.with_endings(tree, (".txt",))
+        return super().inputs(texts if len(texts) == 1 else tree)
+
+    def default_metric(self, documents: Sequence[Document]) -> str:
+        return "ehealthkd"
+
+    def as_pair(self, first: Sequence[Document]) -> Format:
+        return self
+
+
+class Xmi(Format):
+    name = "xmi"
+    suffixes = (".xmi", ".xml")
+    companions = (".zip",)
+
+    def own_files(self, tree: Tree) -> Tree:
+        own = super().own_files(tree).keys() | sorting.project_files(tree).keys()
+        return {path: file for path, file in tree.items() if path in own}
+
+    def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        from scorer.formats import xmi  # lxml is slow to import, and scoring rarely needs it
+
+        return xmi.read(tree)
+
+    def default_metric(self, documents: Sequence[Document]) -> str:
+        return "testlink" if links.is_link_corpus(documents) else super().default_metric(documents)
+
+    def for_links(self) -> Format:
+        return PubTatorLinks()
+
+
+class JsonLines(Format):
+    name = "jsonl"
+    suffixes = (".jsonl", ".ndjson")
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        return jsonl.read(file, expected)
+
+    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
+        return jsonl.write(documents)
+
+
+class Csv(Format):
+    name = "csv"
+    suffixes = (".csv",)
+
+    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
+        return rows.write_csv(documents)
+
+    def losses(self, document: Document) -> Iterable[tuple[str, int]]:
+        return losses.in_csv(document)
+
+
+class Text(Format):
+    name = "text"
+    companions = (".txt",)
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        return plain.read(path, file)
+
+    def passed_over(self, tree: Tree, own: Tree) -> list[PurePosixPath]:
+        """Among notes, a README may be one."""
+        return [path for path in tree if path not in own]
