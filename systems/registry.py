@@ -1,5 +1,6 @@
 """Systems by name. What each can do is known without importing it."""
 
+import hashlib
 import importlib
 import importlib.util
 import sys
@@ -159,6 +160,7 @@ def find(name: str) -> Entry:
     return replace(entry, **valid, can_save=cls.save is not System.save)
 
 
+@cache  # the system may change the working folder, and its path with it
 def _import(target: str) -> Any:
     module_name, _, attribute = target.rpartition(":")
     if not (path := file_of(target)):
@@ -180,17 +182,32 @@ def _import_module(name: str) -> Any:
         raise BrokenPlugin(f"{name}: importing it failed. {type(error).__name__}: {error}") from error
 
 
-@cache
+def import_root(file: Path) -> Path:
+    """The folder around the file's outermost package, or the file's own folder."""
+    return next((folder for folder in file.parents if not (folder / "__init__.py").is_file()), file.parent)
+
+
 def _import_file(path: Path) -> Any:
-    # Under its own name where that leads to it, so that its neighbours and its own subprocesses find it.
-    known = path.stem.isidentifier() and path.stem != "__main__" and importlib.util.find_spec(path.stem)
-    is_findable = known and known.origin == str(path)
-    name = path.stem if is_findable else "relboard_plugin"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # The models of earlier versions may hold pickles that know the file by this name.
+    alias = f"relboard_plugin_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    in_package = ".".join(path.relative_to(import_root(path)).with_suffix("").parts)
     try:
-        spec.loader.exec_module(module)
+        # Under its own name where that leads to it, so that its neighbours and its workers find it.
+        if name := next((name for name in (in_package, path.stem) if _leads_to(name, path)), None):
+            sys.modules[alias] = importlib.import_module(name)
+        else:
+            spec = importlib.util.spec_from_file_location(alias, path)
+            assert spec and spec.loader
+            sys.modules[alias] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[alias])
     except (Exception, SystemExit) as error:
         raise BrokenPlugin(f"{path}: importing it failed. {type(error).__name__}: {error}") from error
-    return module
+    return sys.modules[alias]
+
+
+def _leads_to(name: str, path: Path) -> bool:
+    try:
+        found = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return False
+    return found is not None and found.origin == str(path)

@@ -77,7 +77,7 @@ def submit(
     if faults := [problem for problem in problems if problem.is_fault]:
         raise SystemFailure(f"the submission would be invalid, so it was not written. {faults[0]}")
     if is_one_file:
-        writer.text(out, (text for _, text in pieces))
+        writer.documents(out, (text for _, text in pieces))
         return out
     if stale := _earlier_runs(layout, corpus, out, split) - {out / name for name, _ in pieces}:
         raise InputError(f"{min(stale)} is left from another submission, and would be sent along. Remove it.")

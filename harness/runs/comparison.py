@@ -32,7 +32,7 @@ def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[
     recipes, failures = [], []
     for name in dict.fromkeys(names):
         try:
-            recipes += [Recipe.of(name, {**settings, **swept}) for swept in combinations]
+            recipes += [Recipe.of(name, {**settings, **own}).leaving_to_default(own) for own in combinations]
         except registry.BrokenPlugin as error:
             failures.append(Failure.of(name, error))
     if not failures:

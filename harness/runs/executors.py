@@ -77,8 +77,11 @@ class _Processes:
 
     def close(self) -> None:
         with self.lock:
-            for process in (*self.busy, *self.idle):
-                process.kill()
+            busy, idle = list(self.busy), list(self.idle)
+        for process in busy:
+            process.stop()
+        for process in idle:
+            process.close()
 
 
 def _side_by_side(jobs: Sequence[Job], at_once: int, occasion: str | None) -> Iterator[Finished]:
@@ -111,7 +114,7 @@ def _on_cluster(jobs: Sequence[Job], address: str, occasion: str | None) -> Iter
     def received(future: Future[Output]) -> Output:
         # The cache is checked against this machine, which has its own copy of each library.
         output = future.result()
-        return replace(output, loaded=output.loaded.with_local_libraries())
+        return replace(output, loaded=output.loaded.stamped_here())
 
     with client:
         executor = client.get_executor(pure=False)

@@ -28,7 +28,7 @@ def _train_into(job: Job, folder: Path) -> None:
 
 def annotator(member: Member, folder: Path, seed: int) -> Annotator:
     """A user's system stays in a process of its own for as long as the function is kept."""
-    kept = _Kept(member, folder, seed)
+    kept = _Kept(member, folder.absolute(), seed)
     annotate: Annotator = kept if member.entry.is_builtin else plugins.process_for(member.entry, kept)
     annotate([])  # loads it, so that a damaged model is named before anything is written
     return annotate

@@ -67,24 +67,24 @@ def call(entry: Entry, function: Callable[P, T], *arguments: P.args, **keywords:
 
 def _prepare(target: str) -> None:
     if file := file_of(target):
-        folder = file.resolve().parent
-        sys.path.append(str(folder))
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Neighbours(str(folder)))
+        folders = list(dict.fromkeys(map(str, (file.resolve().parent, registry.import_root(file.resolve())))))
+        sys.path += folders
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Neighbours(folders))
         tracing.start([file.resolve()])
     else:
         spec = importlib.util.find_spec(target.partition(":")[0].partition(".")[0])
         places = [*(spec.submodule_search_locations or ()), spec.origin] if spec else []
-        tracing.start(Path(place) for place in places if place)
+        tracing.start([Path(place) for place in places if place])
 
 
 @dataclass(frozen=True)
 class _Neighbours:
-    """A module beside the system's file comes before any namesake but a library."""
+    """A module beside the system's file, or beside its package, comes before any namesake but a library."""
 
-    folder: str
+    folders: list[str]
 
     def find_spec(self, name: str, package_path: object, target: object = None) -> ModuleSpec | None:
-        near = None if package_path else PathFinder.find_spec(name, [self.folder])
+        near = None if package_path else PathFinder.find_spec(name, self.folders)
         if near is None:
             return None
         usual = PathFinder.find_spec(name)

@@ -15,6 +15,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import IO, Any, Generic, ParamSpec, TypeVar
 
+from harness.places import runs_folder
 from scorer import InputError
 from systems import progress
 from systems.base import SystemFailure
@@ -41,7 +42,9 @@ class Process(Generic[P, T]):
             [sys.executable, "-P", "-c", _START, str(_ROOT)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | limits,
+            env=os.environ
+            | limits
+            | {"RELBOARD_RUNS": str(runs_folder().absolute())},  # it may change folder
         )
         self.close = weakref.finalize(self, _close, self._child)
         self._send((sys.path, log.getEffectiveLevel(), bool(threads), prepare))
@@ -57,7 +60,7 @@ class Process(Generic[P, T]):
         except (EOFError, pickle.UnpicklingError):
             raise SystemFailure(_cause_of_death(self._child.wait())) from None
         except BaseException:
-            self.kill()
+            self.stop()
             raise
         if isinstance(answer, Exception):
             raise answer
@@ -75,7 +78,10 @@ class Process(Generic[P, T]):
             pickle.dump(packed, self._child.stdin)
             self._child.stdin.flush()
 
-    def kill(self) -> None:
+    def stop(self) -> None:
+        """Ctrl-C has reached it too, so it gets a moment to clean up."""
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_SECONDS_TO_EXIT)
         self._child.kill()
 
     def __enter__(self) -> "Process[P, T]":
@@ -121,7 +127,6 @@ def guarded() -> Iterator[None]:
 def serve() -> None:
     """The other end of `Process`: answers calls until its input ends."""
     requests, answers = _private_pipes()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is reported once, by the caller
     threading.Thread(target=_die_with, args=[os.getppid()], daemon=True).start()
     sys.path[:], level, progress.shares_terminal, prepare = pickle.loads(pickle.load(requests))
     log.addHandler(logging.StreamHandler())
@@ -130,6 +135,11 @@ def serve() -> None:
     if prepare:
         prepare()
 
+    with suppress(KeyboardInterrupt):  # it is reported once, by the caller
+        _answer(requests, answers)
+
+
+def _answer(requests: IO[bytes], answers: IO[bytes]) -> None:
     function: Any = None
     while True:
         try:

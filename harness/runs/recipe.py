@@ -1,7 +1,7 @@
 """A system name with its settings, resolved: one system, or a vote among several."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -113,6 +113,16 @@ class Recipe:
         defaults = self._joined([member.defaults for member in self.members], asdict(VoteOptions()))
         return {key: value for key, value in self.options().items() if options.plain(value) != defaults[key]}
 
+    def leaving_to_default(self, written: Iterable[str]) -> "Recipe":
+        """Without those of these settings that only repeat a default, and so should follow it."""
+        keys = {key.rpartition(".")[2] for key in written}
+
+        def kept(settings: Settings, defaults: Settings) -> dict[str, object]:
+            return {k: v for k, v in settings.items() if k not in keys or options.plain(v) != defaults[k]}
+
+        members = tuple(replace(m, settings=kept(m.settings, m.defaults)) for m in self.members)
+        return replace(self, members=members, vote_settings=kept(self.vote_settings, asdict(VoteOptions())))
+
     def _joined(self, of_members: Sequence[Settings], of_vote: Settings) -> dict[str, object]:
         if len(self.members) == 1:
             return dict(of_members[0])
@@ -141,8 +151,13 @@ class Recipe:
 
 def member_names(system: str) -> list[str]:
     """A file's name may hold a plus sign."""
+    if not isinstance(system, str):
+        raise InputError(
+            f"{system!r} is no name of a system. Save the class in a file, and give 'file.py:Class'."
+        )
     file = file_of(system)
-    return [system] if file and file.is_file() else system.split("+")
+    is_one = file and file.is_file() and "+" not in system.rpartition(":")[2]
+    return [system] if is_one else system.split("+")
 
 
 def _aliases(entry: Entry) -> list[str]:

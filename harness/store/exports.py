@@ -28,7 +28,7 @@ def write_documents(
     elif format.is_folder or out.is_dir() or is_archive(out):
         writer.files(out, format.write(counted, stem))
     else:
-        writer.text(out, (text for _, text in format.write(counted, stem)))
+        writer.documents(out, (text for _, text in format.write(counted, stem)))
     for what, count in (+losses).items():
         log.warning("%s cannot hold %s: %d.", format.name, what, count)
     return +losses

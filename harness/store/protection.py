@@ -8,10 +8,8 @@ from pathlib import Path
 
 from scorer import InputError
 from scorer.files import zip_around
-from scorer.formats.catalogue import FORMATS
-
-PAIRED = (".txt", ".ann", ".a1", ".a2")
-"""The endings of a text and of the annotations that lie beside it."""
+from scorer.formats import catalogue
+from scorer.formats.catalogue import FORMATS, PAIRED
 
 _READABLE = {
     *PAIRED,
@@ -63,6 +61,17 @@ class Protected:
                 with suppress(OSError):  # what is not there cannot be lost
                     found[_identity(path)] = path
         return found
+
+
+def is_text_or_half(file: Path) -> bool:
+    """Whether a file is a plain text, or one of several that make up a document."""
+    if file.suffix.lower() not in PAIRED:
+        return False
+    try:
+        format = catalogue.detect(catalogue.files_at(file))
+    except InputError:
+        return True
+    return format is None or format.is_folder
 
 
 def _identity(path: Path) -> Identity:

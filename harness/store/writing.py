@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from harness.store.protection import PAIRED, Protected
+from harness.store.protection import Protected, is_text_or_half
 from scorer import InputError
 from scorer.files import is_archive
 
@@ -23,7 +23,7 @@ Pieces = Iterable[tuple[str, str]]
 class Writer:
     protected: Protected = field(default_factory=Protected)
     force: bool = False
-    """In a folder, replace texts and annotations that have other content."""
+    """Replace texts, and the files of a folder, that have other content."""
 
     def text(self, target: Path, pieces: str | Iterable[str]) -> None:
         texts = [pieces] if isinstance(pieces, str) else pieces
@@ -34,6 +34,13 @@ class Writer:
         self.protected.check(target)
         with _staged(target) as draft:
             _write(draft, texts)
+
+    def documents(self, target: Path, pieces: Iterable[str]) -> None:
+        """A named file replaces an earlier output, but a note or half of a brat pair only by force."""
+        self.check(target)
+        if not self.force and target.is_file() and target.stat().st_size and is_text_or_half(target):
+            raise _other_content(target)
+        self.text(target, pieces)
 
     def files(self, target: Path, pieces: Pieces) -> None:
         """Writes named files as a zip, or into a folder, whose other files stay."""
@@ -80,10 +87,7 @@ class Writer:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             _write(draft / name, texts)
             if not self.force and _would_lose(folder / name, draft / name):
-                raise InputError(
-                    f"{folder / name}: this file has other content. "
-                    "Choose another place, or add --force to replace it."
-                )
+                raise _other_content(folder / name)
             names.append(name)
         return names
 
@@ -98,8 +102,13 @@ def _is_stream(target: Path) -> bool:
 
 
 def _would_lose(old: Path, new: Path) -> bool:
-    holds_work = old.suffix.lower() in PAIRED and old.exists() and old.stat().st_size > 0
-    return holds_work and not filecmp.cmp(old, new, shallow=False)
+    return old.exists() and old.stat().st_size > 0 and not filecmp.cmp(old, new, shallow=False)
+
+
+def _other_content(path: Path) -> InputError:
+    return InputError(
+        f"{path}: this file has other content. Choose another place, or add --force to replace it."
+    )
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 
-from harness.tasks.copies import Originals
+from harness.tasks.copies import copies_among
 from harness.tasks.corpus import FOLDS, Corpus, Fold
 from harness.tasks.task import Task, builtin_names
 from scorer import Document, InputError
@@ -69,11 +69,11 @@ class TrainingData:
 
     def _without_leaks(self, names: Sequence[str], split: str, fold: Fold | None) -> list[Document]:
         corpus = self.corpus
-        scored = Originals(corpus.fold(fold) if fold else self._scored_files(split))
+        scored = corpus.fold(fold) if fold else self._scored_files(split)
         dropped: list[str] = []
 
         def safe(documents: list[Document]) -> list[Document]:
-            is_copy = list(map(scored.is_copied_by, documents))
+            is_copy = copies_among(documents, scored)
             dropped.extend(document.id for document in compress(documents, is_copy))
             return [document for document, leaks in zip(documents, is_copy, strict=True) if not leaks]
 

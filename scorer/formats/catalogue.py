@@ -26,6 +26,8 @@ FORMATS: dict[str, Format] = {
     )
 }
 REGISTRY = Registry("format", Format, FORMATS)
+PAIRED = (".txt", *sorting.STANDOFF)
+"""The endings of a text and of the annotations that lie beside it."""
 
 
 def readable(reference: str, source: object, folder: Path = Path()) -> Format:
@@ -63,8 +65,7 @@ def for_output(out: Path | None, name: str | None) -> Format:
 def files_at(path: Path, *, keep_clutter: bool = False) -> Tree:
     """What a path names: a folder's or zip's files, or one file together with the rest of its brat document."""
     tree = open_tree(path, keep_clutter=keep_clutter)
-    suffixes = (".txt", *sorting.STANDOFF)
-    if path.is_dir() or is_archive(path) or path.suffix.lower() not in suffixes:
+    if path.is_dir() or is_archive(path) or path.suffix.lower() not in PAIRED:
         return tree
     if zip_around(path):
         beside = open_tree(path.parent).items()
@@ -72,10 +73,10 @@ def files_at(path: Path, *, keep_clutter: bool = False) -> Tree:
         return tree | {
             name: file
             for name, file in beside
-            if name.with_suffix("") == stem and name.suffix.lower() in suffixes
+            if name.with_suffix("") == stem and name.suffix.lower() in PAIRED
         }
     stems = dict.fromkeys((path.stem, *(unicodedata.normalize(form, path.stem) for form in ("NFC", "NFD"))))
-    for suffix in (other for other in suffixes if other != path.suffix.lower()):
+    for suffix in (other for other in PAIRED if other != path.suffix.lower()):
         spellings = (path.with_name(stem + ending) for stem in stems for ending in (suffix, suffix.upper()))
         if sibling := next(filter(os.path.isfile, spellings), None):
             tree |= open_tree(sibling)

@@ -14,6 +14,7 @@ from scorer import Document, InputError
 from systems import fingerprint, registry
 
 EXAMPLE = (ROOT / "examples/previous_word.py").read_text()
+WORKER = "import multiprocessing\ndef ask(): return __import__('rules').ON"
 COUNTS = "open('trainings', 'a').write('.')"
 
 
@@ -63,6 +64,10 @@ def test_two_systems_each_get_their_own_neighbour(jobs, monkeypatch, tmp_path):
         ("far/rules.py", "import sys; sys.path.append('far')", "__import__('rules').ON"),
         ("switch.txt", "", "'1' in open('switch.txt').read()"),
         ("runs/rules.txt", "", "'1' in open('runs/rules.txt').read()"),
+        ("rules.py", WORKER, "multiprocessing.get_context('fork').Pool(1).apply(ask)"),
+        ("rules.py", WORKER, "multiprocessing.get_context('spawn').Pool(1).apply(ask)"),
+        ("switch.txt", "import subprocess", "b'1' in subprocess.check_output(['cat', 'switch.txt'])"),
+        ("both.txt", "", "'1' in (text := open('both.txt').read()) and open('both.txt', 'w').write(text)"),
     ],
 )
 def test_an_edit_to_anything_that_it_loaded_is_noticed(file, head, is_on):
@@ -70,15 +75,15 @@ def test_an_edit_to_anything_that_it_loaded_is_noticed(file, head, is_on):
     system = switched("mine.py", is_on, head)
     scores = []
     for value in (1, 0):
-        # With the same size and time, which is all that Python's bytecode looks at.
-        os.utime(write(file, f"ON = {value}"), (1e9, 1e9))
+        # With the same size and second, which is all that Python's bytecode looks at.
+        os.utime(write(file, f"ON = {value}"), (1e9, 1e9 + value / 10))
         scores.append(f1_of(system))
     assert scores == [pytest.approx(0.65), 0]
 
 
-def test_a_new_file_in_a_folder_that_it_lists_is_noticed():
-    Path("lexicons").mkdir()
-    system = switched("mine.py", "glob.glob('lexicons/*')", "import glob")
+@pytest.mark.parametrize("listing", ["glob.glob('lexicons/*')", "list(pathlib.Path('lexicons').glob('*'))"])
+def test_a_new_file_in_a_folder_that_it_lists_is_noticed(listing):
+    system = switched("mine.py", listing, "import glob, pathlib")
     before = f1_of(system)
     write("lexicons/tests.txt", "")
     assert (before, f1_of(system)) == (0, pytest.approx(0.65))
@@ -228,6 +233,34 @@ PreviousWord.Options = Options
     assert f1_of(system, settings={"sizes": (3,)}) == 0
     with pytest.raises(InputError, match="plain value"):
         f1_of(system, settings={"key": lambda: 0})
+
+
+@pytest.mark.parametrize(
+    "line", ["from .rules import ON", "from pkg.rules import ON", "from rules import ON"]
+)
+def test_a_system_in_a_package(line):
+    write("src/pkg/__init__.py", "")
+    write("src/pkg/rules.py", "ON = True")
+    assert f1_of(switched("src/pkg/mine.py", "ON", line)) == pytest.approx(0.65)
+
+
+def test_a_system_that_moves_to_its_own_folder():
+    system = switched("own/mine.py", "True", "import os; os.chdir(os.path.dirname(__file__))")
+    annotate = harness.load_model(harness.train("sample", system, "model"), system=system)
+    assert annotate([Document("1", "Glucemia 101 mg/dl.")])[0].relations
+
+
+def test_a_vote_may_start_with_a_file():
+    assert f1_of(f"{plugin('documents')}+dictionary", settings={"weights": "1:3"}) == pytest.approx(0.48)
+
+
+def test_ctrl_c_lets_a_system_clean_up():
+    fit = """import os, signal, time
+        try: os.killpg(0, signal.SIGINT); time.sleep(60)
+        finally: time.sleep(0.2); open('cleaned', 'w')"""
+    script = write("script.py", f"import harness\nharness.run('sample', {plugin('documents', fit=fit)!r})")
+    subprocess.run([sys.executable, script], start_new_session=True, capture_output=True)
+    assert Path("cleaned").exists()
 
 
 def test_a_script_needs_no_main_guard():

@@ -3,18 +3,19 @@
 import random
 import unicodedata
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLE, SAMPLE_BRAT, linked, write
+from helpers import SAMPLE_BRAT, linked, write
 
 import harness
 from harness.store.exports import write_documents
 from harness.store.writing import Writer
-from harness.tasks.copies import Originals
+from harness.tasks.copies import copies_among
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
-from scorer import Document
+from scorer import Document, Entity, Link
 from scorer.formats.catalogue import FORMATS
 
 SIGNATURE = "\nFirmado electrónicamente por el médico de guardia el 3 de mayo."
@@ -81,39 +82,89 @@ def test_another_task_in_another_format_leaks_nothing(whole):
     assert not {d.text.replace("\n", " ") for d in kept} & {d.text for d in pool[::4]}
 
 
+def is_copy(document, of):
+    return copies_among([document], [of])[0]
+
+
 def test_sentences_and_the_documents_that_hold_them_are_copies_of_each_other():
     document = Corpus("sample").pool[0]
     sentence = Document("1", max(document.text.split(". "), key=len), is_sentence=True)
-    assert Originals([document]).is_copied_by(sentence)
-    assert Originals([sentence]).is_copied_by(document)
+    assert (is_copy(sentence, document), is_copy(document, sentence)) == (True, True)
 
 
 def test_a_stock_phrase_does_not_make_a_copy():
-    note = Corpus("sample").pool[0]
-    assert not Originals([Document("1", "Sin hallazgos patológicos.")]).is_copied_by(
-        replace(note, text=f"{note.text} Sin hallazgos patológicos.")
+    note, phrase = Corpus("sample").pool[0], "Sin hallazgos patológicos."
+    assert not is_copy(replace(note, text=f"{note.text} {phrase}"), Document("1", phrase))
+
+
+def test_spaces_hide_no_copy_in_a_script_without_any():
+    text = "患者男性，因发热三天入院。血糖升高，尿素正常，给予补液治疗后好转出院。"
+    assert is_copy(Document("1", " ".join(text) + "签名"), Document("2", text))
+
+
+def test_a_narrative_is_a_copy_even_with_other_units():
+    story = " ".join(document.text for document in Corpus("sample").pool[:3])
+    one, other = (linked(f"{story} Amilasa 77 {unit}.", (f"77 {unit}", "Amilasa")) for unit in ("UI", "U/l"))
+    assert is_copy(replace(one, text=one.text + " Alta."), replace(other, text=other.text + " Ingresa."))
+
+
+def test_a_section_that_was_carried_over_with_its_findings_makes_a_copy():
+    pool = Corpus("sample").pool
+    notes = [" ".join(document.text for document in own) for own in (pool[1:5], pool[5:9])]
+    section = replace(pool[0], text=f"{pool[0].text} {pool[9].text}")
+    assert is_copy(
+        replace(section, text=f"{section.text} {notes[0]}"), Document("1", f"{notes[1]} {section.text}")
     )
 
 
-def test_reports_on_one_form_are_copies_only_if_their_findings_are_the_same():
-    form = (SAMPLE / "train.pubtator").read_text("utf-8").partition("|t|")[2].partition("\n")[0]
-    values = iter(random.Random(0).sample(range(1000, 9999), 400))
+HEADER = (
+    "Hospital del valle, servicio de análisis clínicos. Informe de resultados de la muestra recibida hoy."
+)
+TESTS = [
+    "amilasa",
+    "lipasa",
+    "urea",
+    "sodio",
+    "potasio",
+    "cloro",
+    "calcio",
+    "yodo",
+    "hierro",
+    "cobre",
+    "zinc",
+    "boro",
+]
 
-    def report():
-        a, b = f"{next(values)} UI", f"{next(values)} UI"
-        return linked(f"{form} Amilasa {a}, lipasa {b}.", (a, "Amilasa"), (b, "lipasa"))
 
-    scored = [report() for _ in range(100)]
-    originals = Originals(scored)
-    assert not any(originals.is_copied_by(report()) for _ in range(100))
-    assert all(originals.is_copied_by(replace(d, text=d.text[:-1] + " y nada más")) for d in scored)
+def report(values, ending=""):
+    lines = [f"{test} {value}" for test, value in zip(TESTS, values, strict=False)]
+    text = f"{HEADER} {', '.join(lines)}. {ending}"
+    links = []
+    for line in lines:
+        start, split = text.index(line), line.index(" ")
+        result = Entity("RML", ((start + split + 1, start + len(line)),))
+        links.append(Link("REL", result, Entity("EVENT", ((start, start + split),))))
+    return Document("1", text).annotated(links=links)
+
+
+@pytest.mark.parametrize("scored_ending", ["", "Visto por la unidad."])
+def test_reports_on_one_form_are_copies_only_if_their_findings_are_the_same(scored_ending):
+    rng = random.Random(0)
+    results = list({tuple(rng.choices(["positivo", "negativo", "dudoso"], k=12)): 0 for _ in range(400)})
+    scored = [report(values, scored_ending) for values in results[:200]]
+    training = [report(values, "Firmado en el laboratorio.") for values in results]
+    assert copies_among(training, scored) == [n < 200 for n in range(len(results))]
+
+
+@pytest.mark.parametrize("scored", [report([1, 2, 3]), Document("1", HEADER)])
+def test_one_short_or_blank_form_takes_no_longer_report_with_it(scored):
+    comment = Corpus("sample").pool[0].text
+    assert not any(copies_among([report([n, n + 1, n + 2], comment) for n in range(10, 30)], [scored]))
 
 
 def test_a_pubtator_copy_of_e3c_holds_no_dev_document(real_data):
     corpus = Corpus("e3c-en")
     harness.convert(real_data / "e3c-en", "copy.pubtator")
-    write("copy.toml", 'train = "copy.pubtator"')
-    # With no fold held out of the copy, only the texts can tell.
-    originals = Originals(corpus.fold((0, 4)))
-    kept = {d.id for d in Corpus("copy.toml").pool if not originals.is_copied_by(d)}
-    assert kept == {d.id for d in corpus.pool} - {d.id for d in corpus.fold((0, 4))}
+    copies = Corpus(write("copy.toml", 'train = "copy.pubtator"')).pool
+    dropped = compress(copies, copies_among(copies, corpus.fold((0, 4))))
+    assert [d.id for d in dropped] == [d.id for d in corpus.fold((0, 4))]

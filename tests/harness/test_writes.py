@@ -108,13 +108,15 @@ def test_a_file_on_standard_input_stays(project):
         ("predict M new --out old", "old/1.txt"),
         ("predict M new/1.txt --out old/1.ann", "old/1.txt"),
         ("submit lab.toml dictionary --out old", "old/run1.txt"),
+        ("predict M new --out old --to jsonl", "old/documents.jsonl"),
+        ("predict M new --out old/1.txt", "old/1.txt"),
     ],
 )
 def test_other_content_in_a_folder_is_replaced_only_with_force(cli, project, command, file):
     write("raw/100.txt", NOTE)
     write("raw/101.txt", Path("corpus/101.txt").read_bytes())
     write("new/1.txt", NOTE)
-    for name in ("old/1.txt", "old/run1.txt"):
+    for name in ("old/1.txt", "old/run1.txt", "old/documents.jsonl"):
         write(name, "Otro paciente.")
     before = snapshot()
     ran = cli(*command.split())
