@@ -97,7 +97,12 @@ class Document:
         entities = self.entities
         return [Link(r.label, entities[r.source], entities[r.target], r.confidence) for r in self.relations]
 
-    def annotated(self, entities: Iterable[Entity] = (), links: Iterable[Link] = ()) -> "Document":
+    def annotated(
+        self,
+        entities: Iterable[Entity] = (),
+        links: Iterable[Link] = (),
+        concept_relations: Iterable[ConceptRelation] = (),
+    ) -> "Document":
         """A copy with just these annotations. The links' entities join by themselves; repeats count once."""
         position: dict[Entity, int] = {}
         for entity in entities:
@@ -107,7 +112,8 @@ class Document:
             ends = position.setdefault(source, len(position)), position.setdefault(target, len(position))
             confidences.setdefault((label, *ends), confidence)
         relations = tuple([Relation(*key, confidence) for key, confidence in confidences.items()])
-        return replace(self, entities=tuple(position), relations=relations, concept_relations=())
+        distinct = tuple(dict.fromkeys(concept_relations))
+        return replace(self, entities=tuple(position), relations=relations, concept_relations=distinct)
 
     def in_language(self, language: str) -> "Document":
         """As `replace` would give it, but quick enough for every sentence of a corpus."""

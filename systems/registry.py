@@ -20,6 +20,7 @@ _DECLARABLE = (
     "entities",
     "relations",
     "typed_relations",
+    "concept_relations",
     "takes_targets",
     "needs_download",
     "repeatable",
@@ -41,6 +42,8 @@ class Entry:
     """It finds entities of any label, and not just the two ends of a link."""
     relations: bool = True
     typed_relations: bool = True
+    concept_relations: bool = False
+    """A user's system is taken to find them, unless it says otherwise."""
     takes_targets: bool = False
     needs_download: bool = False
     repeatable: bool = True
@@ -139,13 +142,13 @@ def locate(name: str) -> Entry:
     if name in BUILTIN:
         return BUILTIN[name]
     if file_of(name):
-        return Entry(name, name)
+        return Entry(name, name, concept_relations=True)
     if name.endswith(".py"):
         raise InputError(f"{name}: name the class too, as in {name}:MySystem.")
     if name not in installed():
         known = [*BUILTIN, *installed()]
         raise InputError(f"{unknown('system', name, known)} Or give path/to/file.py:Class.")
-    return Entry(name, installed()[name])
+    return Entry(name, installed()[name], concept_relations=True)
 
 
 def find(name: str) -> Entry:
