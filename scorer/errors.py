@@ -1,17 +1,15 @@
 """Error analysis: scores by label, and mistakes by kind. Both follow from the metric's own verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from scorer.documents import Entity, Link
-from scorer.metrics import Metric, Outcome, Scores
-from scorer.metrics.ehealthkd import overlap
+from scorer.documents import ConceptRelation
+from scorer.metrics import Item, LabelCount, Metric, Outcome
+from scorer.spans import SpanIndex, ends, overlap
 
 KINDS = ("missed", "spurious", "wrong boundary", "wrong target", "wrong label", "reversed", "split", "merged")
-_NEIGHBOURHOOD = 64
-
-Item = Entity | Link
+_NEAREST_FIRST = ("wrong label", "wrong boundary", "reversed", "wrong target")
 
 
 class Mistake(NamedTuple):
@@ -20,29 +18,13 @@ class Mistake(NamedTuple):
     predicted: Item | None
 
 
-class LabelScore(NamedTuple):
-    label: str
-    gold: int
-    predicted: int
-    scores: Scores
-
-
 def within(metric: Metric, subtasks: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if metric.verdicts[outcome.verdict].subtask in subtasks]
 
 
-def by_label(metric: Metric, outcomes: Iterable[Outcome]) -> list[LabelScore]:
-    """Commonest first. An entity with the wrong label costs its own label precision, and the right one recall."""
-    sums: dict[str, list[float]] = defaultdict(lambda: [0, 0, 0])
-    for verdict, gold, predicted in outcomes:
-        weight = metric.verdicts[verdict]
-        if predicted is not None:
-            sums[predicted.label][1] += weight.predicted
-        if gold is not None:
-            sums[gold.label][0] += weight.credit
-            sums[gold.label][2] += weight.gold
-    scores = (LabelScore(label, int(s[2]), int(s[1]), Scores.of(*s)) for label, s in sums.items())
-    return sorted(scores, key=lambda score: (-score.gold, score.label))
+def by_label(metric: Metric, outcomes: Iterable[Outcome]) -> list[LabelCount]:
+    """Commonest first."""
+    return sorted(metric.tally_by_label(outcomes), key=lambda count: (-count.gold, count.label))
 
 
 def found(metric: Metric, outcomes: Iterable[Outcome]) -> list[Item]:
@@ -50,54 +32,91 @@ def found(metric: Metric, outcomes: Iterable[Outcome]) -> list[Item]:
     return [o.gold for o in outcomes if o.gold is not None and metric.verdicts[o.verdict].credit == 1]
 
 
-def mistakes(metric: Metric, outcomes: Sequence[Outcome]) -> list[Mistake]:
-    """The mistakes in one document. A wrong prediction is set against the missed gold that it comes closest to."""
-    result = [
-        Mistake("wrong boundary" if metric.verdicts[verdict].credit else "wrong label", gold, predicted)
-        for verdict, gold, predicted in outcomes
-        if gold is not None and predicted is not None and metric.verdicts[verdict].credit < 1
-    ]
-    missed = [outcome.gold for outcome in outcomes if outcome.predicted is None and outcome.gold is not None]
-    nearby = defaultdict(list)
-    for position, gold in enumerate(missed):
-        for place in _places(gold):
-            nearby[place].append(position)
-
-    explained: list[tuple[str, int, Item]] = []
-    for wrong in (o.predicted for o in outcomes if o.gold is None and o.predicted is not None):
-        neighbours = sorted({position for place in _places(wrong) for position in nearby.get(place, ())})
-        if not (near := [(*how, at) for at in neighbours if (how := _resemblance(missed[at], wrong))]):
-            result.append(Mistake("spurious", None, wrong))
-            continue
-        _, kind, closest = min(near)
-        parts = [at for _, other, at in near if other == kind == "wrong boundary"]
-        explained += [("merged", at, wrong) for at in parts] if parts[1:] else [(kind, closest, wrong)]
-    pieces = Counter(at for kind, at, _ in explained if kind == "wrong boundary")
-    for kind, at, wrong in explained:
-        result.append(
-            Mistake("split" if kind == "wrong boundary" and pieces[at] > 1 else kind, missed[at], wrong)
-        )
-    accounted = {at for _, at, _ in explained}
-    return result + [Mistake("missed", gold, None) for at, gold in enumerate(missed) if at not in accounted]
+def mistakes(metric: Metric, outcomes: Iterable[Outcome]) -> list[Mistake]:
+    """The mistakes in one document."""
+    half_right, missed, wrong = [], [], []
+    for verdict, gold, predicted in outcomes:
+        credit = metric.verdicts[verdict].credit
+        if gold is not None and predicted is not None:
+            if credit < 1:
+                half_right.append(Mistake("wrong boundary" if credit else "wrong label", gold, predicted))
+        elif gold is not None:
+            missed.append(gold)
+        elif predicted is not None:
+            wrong.append(predicted)
+    return half_right + _paired(missed, wrong)
 
 
-def ends(item: Item) -> tuple[Entity, ...]:
-    return (item.source, item.target) if isinstance(item, Link) else (item,)
+class _NearMiss(NamedTuple):
+    kind: str
+    position: int
+    """Among the missed gold, where two may be equal."""
+    predicted: Item
 
 
-def _places(item: Item) -> Iterator[int]:
-    for start, end in (entity.extent for entity in ends(item)):
-        yield from range(start // _NEIGHBOURHOOD, min(end, start + 10_000) // _NEIGHBOURHOOD + 1)
+def _paired(missed: Sequence[Item], wrong: Sequence[Item]) -> list[Mistake]:
+    """Sets each wrong prediction against the missed gold that it comes closest to."""
+    neighbourhood = _Neighbourhood(missed)
+    spurious, near_misses = [], []
+    for predicted in wrong:
+        if closest := _closest(neighbourhood.near_misses(predicted)):
+            near_misses += closest
+        else:
+            spurious.append(Mistake("spurious", None, predicted))
+
+    pieces = Counter(miss.position for miss in near_misses if miss.kind == "wrong boundary")
+    explained = []
+    for kind, position, predicted in near_misses:
+        is_piece = kind == "wrong boundary" and pieces[position] > 1
+        explained.append(Mistake("split" if is_piece else kind, missed[position], predicted))
+
+    aimed_at = {miss.position for miss in near_misses}
+    unexplained = [Mistake("missed", gold, None) for at, gold in enumerate(missed) if at not in aimed_at]
+    return spurious + explained + unexplained
 
 
-def _resemblance(gold: Item, wrong: Item) -> tuple[int, str] | None:
-    """How a wrong prediction differs from a missed annotation, with the nearest misses ranked lowest."""
-    ours, theirs = ends(gold), ends(wrong)
-    if len(ours) != len(theirs):
+def _closest(misses: Sequence[_NearMiss]) -> list[_NearMiss]:
+    """The first of the nearest kind or, where one prediction covers several gold annotations, all those."""
+    if not misses:
+        return []
+    nearest = min((miss.kind for miss in misses), key=_NEAREST_FIRST.index)
+    alike = [miss for miss in misses if miss.kind == nearest]
+    if nearest == "wrong boundary" and len(alike) > 1:
+        return [miss._replace(kind="merged") for miss in alike]
+    return alike[:1]
+
+
+class _Neighbourhood:
+    """The missed gold, by its place in the text or by its pair of concepts."""
+
+    def __init__(self, missed: Sequence[Item]) -> None:
+        self.missed = missed
+        self.by_place = SpanIndex([entity.extent for entity in ends(gold)] for gold in missed)
+        self.by_concepts: dict[frozenset[str], list[int]] = defaultdict(list)
+        for position, gold in enumerate(missed):
+            if isinstance(gold, ConceptRelation):
+                self.by_concepts[frozenset((gold.source, gold.target))].append(position)
+
+    def near_misses(self, predicted: Item) -> list[_NearMiss]:
+        if isinstance(predicted, ConceptRelation):
+            positions = self.by_concepts[frozenset((predicted.source, predicted.target))]
+        else:
+            positions = self.by_place.touching(ends(predicted)[0].extent)
+        kinds = ((_difference(self.missed[position], predicted), position) for position in positions)
+        return [_NearMiss(kind, position, predicted) for kind, position in kinds if kind]
+
+
+def _difference(gold: Item, predicted: Item) -> str | None:
+    """How a wrong prediction differs from missed gold in its neighbourhood, if it resembles that at all."""
+    same_label = gold.label == predicted.label
+    if isinstance(predicted, ConceptRelation):
+        return "reversed" if same_label else "wrong label"
+    wanted, given = ends(gold), ends(predicted)
+    if len(wanted) != len(given):
         return None
-    if all(map(overlap, ours, theirs)):
-        same_spans = [entity.spans for entity in ours] == [entity.spans for entity in theirs]
-        return (0, "wrong label") if same_spans or gold.label != wrong.label else (1, "wrong boundary")
-    if all(map(overlap, ours, reversed(theirs))):
-        return 2, "reversed"
-    return (3, "wrong target") if overlap(ours[0], theirs[0]) and gold.label == wrong.label else None
+    if all(map(overlap, wanted, given)):
+        same_spans = [entity.spans for entity in wanted] == [entity.spans for entity in given]
+        return "wrong boundary" if same_label and not same_spans else "wrong label"
+    if all(map(overlap, wanted, reversed(given))):
+        return "reversed"
+    return "wrong target" if same_label and overlap(wanted[0], given[0]) else None

@@ -1,6 +1,6 @@
 """Intervals and paired tests, from per-document counts.
 
-Micro-F1 is no mean of per-document scores, so every resample sums the counts and computes F1 anew.
+F1 is no mean of per-document scores, so every resample sums the counts and computes F1 anew.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,17 +8,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.metrics import Counts, Metric
+from scorer.metrics import Counts, LabelCount, Rubric
 
 RESAMPLES = 10_000
 _RESAMPLES_PER_TEST = 100
 _CELLS = 1_000_000  # of one block of resamples, which bounds the memory
 
 Sufficient = NDArray[np.float64]
-"""For each document: the credit, and the number of predicted and gold annotations together."""
+"""For each document: the credit, and the number of predicted and gold annotations together.
+
+For a macro average, these two columns are repeated for each label.
+"""
 
 
-def sufficient(metric: Metric, subtasks: str, counts: Sequence[Counts]) -> Sufficient:
+def sufficient(metric: Rubric, subtasks: str, counts: Sequence[Counts]) -> Sufficient:
     weights = np.array(
         [(credit, predicted + gold) for credit, predicted, gold in metric.weights(subtasks)], float
     )
@@ -26,8 +29,27 @@ def sufficient(metric: Metric, subtasks: str, counts: Sequence[Counts]) -> Suffi
     return rows
 
 
+def sufficient_by_label(systems: Sequence[Sequence[Sequence[LabelCount]]]) -> list[Sufficient]:
+    """From each system's counts for each document. A label has the same columns in all of them."""
+    labels = sorted({count[:2] for system in systems for document in system for count in document})
+    columns = {label: column for column, label in enumerate(labels)}
+    tables = []
+    for system in systems:
+        table = np.zeros((len(system), max(len(labels), 1), 2))
+        for row, document in enumerate(system):
+            for count in document:
+                table[row, columns[count[:2]]] = count.credit, count.predicted + count.gold
+        tables.append(table.reshape(len(system), 2 * table.shape[1]))
+    return tables
+
+
 def _f1(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 2 * sums[..., 0] / np.maximum(sums[..., 1], 1e-9)
+    """The mean over the labels that occur. A micro average has all its counts under one."""
+    credit, size = sums[..., 0::2], sums[..., 1::2]
+    occurs = size > 1e-9
+    each = 2 * credit * occurs / np.maximum(size, 1e-9)
+    mean: NDArray[np.float64] = each.sum(axis=-1) / np.maximum(occurs.sum(axis=-1), 1)
+    return mean
 
 
 def _blocks(resamples: int, width: int) -> Iterator[int]:
@@ -43,10 +65,10 @@ def intervals(
         return [(0.0, 0.0)] * len(systems)
     stacked, rng = np.hstack(systems), np.random.default_rng(seed)
     scores = []
-    for block in _blocks(resamples, max(size, len(systems))):
+    for block in _blocks(resamples, max(size, stacked.shape[1] // 2)):
         drawn = rng.integers(size, size=(block, size)) + size * np.arange(block)[:, None]
         times = np.bincount(drawn.ravel(), minlength=block * size).reshape(block, size)
-        scores.append(_f1((times.astype(float) @ stacked).reshape(block, -1, 2)))
+        scores.append(_f1((times.astype(float) @ stacked).reshape(block, len(systems), -1)))
     return [(low, high) for low, high in np.percentile(np.vstack(scores), [2.5, 97.5], axis=0).T.tolist()]
 
 
@@ -61,10 +83,9 @@ def paired_p(
     observed = np.abs(_f1(own) - _f1(theirs))
     rng = np.random.default_rng(seed)
     as_large = np.zeros(len(others))
-    for block in _blocks(resamples, max(len(reference), len(others))):
-        moved = (rng.integers(2, size=(block, len(reference)), dtype=bool).astype(float) @ swaps).reshape(
-            block, -1, 2
-        )
+    for block in _blocks(resamples, max(len(reference), swaps.shape[1] // 2)):
+        is_swapped = rng.integers(2, size=(block, len(reference)), dtype=bool)
+        moved = (is_swapped.astype(float) @ swaps).reshape(block, len(others), -1)
         as_large += (np.abs(_f1(own + moved) - _f1(theirs - moved)) >= observed - 1e-12).sum(axis=0)
     return [(count + 1) / (resamples + 1) for count in as_large.tolist()]
 

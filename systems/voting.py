@@ -1,12 +1,13 @@
 """A vote among several systems' predictions for the same documents."""
 
 import math
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-from scorer import Document, InputError, Link
+from scorer import ConceptRelation, Document, Entity, InputError, Link
+from scorer.concepts import bare, canonical
 from systems.options import option
 
 K = TypeVar("K", bound=Hashable)
@@ -34,10 +35,15 @@ class VoteOptions:
         return [weight / sum(weights) for weight in weights]
 
 
-def vote(predictions: Sequence[Sequence[Document]], options: VoteOptions) -> list[Document]:
-    """Keeps each entity and link whose share of the vote is above the quorum, and above its rivals'.
+def vote(
+    predictions: Sequence[Sequence[Document]],
+    options: VoteOptions,
+    is_symmetric: Callable[[str], bool] = lambda label: False,
+) -> list[Document]:
+    """Keeps each annotation whose share of the vote is above the quorum, and above its rivals'.
 
-    The first member breaks a tie.
+    The first member breaks a tie. Where the task or the document gives a label no direction, the votes for
+    both directions add up.
     """
     weights = options.weight_of_each(len(predictions))
     quorum = options.quorum if options.quorum is not None else 0.4 if options.vote == "confidence" else 0.5
@@ -51,20 +57,73 @@ def vote(predictions: Sequence[Sequence[Document]], options: VoteOptions) -> lis
         return {item: share for item, share in shares.items() if share > quorum + 1e-9}
 
     def combine(answers: Sequence[Document]) -> Document:
+        def is_unordered(label: str) -> bool:
+            return label in answers[0].unordered or is_symmetric(label)
+
+        def key_of(link: Link) -> tuple[str, Entity, Entity]:
+            label, source, target, _ = link
+            is_turned = is_unordered(label) and (target.spans, target.label) < (source.spans, source.label)
+            return (label, target, source) if is_turned else (label, source, target)
+
         named = [{entity: entity.confidence for entity in answer.entities} for answer in answers]
         entities = shares_of(named)
         beaten = _beaten(entities, named, lambda entity: (at for span in entity.spans for at in range(*span)))
         linked = [
-            {k[:3]: k.confidence for k in answer.links() if beaten.isdisjoint(k[1:3])} for answer in answers
+            {key_of(k): k.confidence for k in answer.links() if beaten.isdisjoint(k[1:3])}
+            for answer in answers
         ]
         links = shares_of(linked)
         outvoted = _beaten(links, linked, lambda link: [frozenset(link[1:])])
-        return answers[0].annotated(
+        combined = answers[0].annotated(
             (replace(e, confidence=min(share, 1.0)) for e, share in entities.items() if e not in beaten),
             (Link(*link, min(share, 1.0)) for link, share in links.items() if link not in outvoted),
         )
+        return replace(
+            combined,
+            entities=_with_concepts(combined.entities, answers, weights),
+            concept_relations=concept_relations(answers, is_unordered),
+        )
+
+    def concept_relations(
+        answers: Sequence[Document], is_unordered: Callable[[str], bool]
+    ) -> tuple[ConceptRelation, ...]:
+        spelt = [{canonical(r, is_unordered(r.label)): r for r in a.concept_relations} for a in answers]
+        shares = shares_of([dict.fromkeys(own) for own in spelt])
+        outvoted = _beaten(shares, spelt, lambda relation: [frozenset((relation.source, relation.target))])
+        first_spelling = ChainMap(*spelt)
+        return tuple(first_spelling[relation] for relation in shares if relation not in outvoted)
 
     return [combine(answers) for answers in zip(*predictions, strict=True)]
+
+
+def _with_concepts(
+    entities: tuple[Entity, ...], answers: Sequence[Document], weights: Sequence[float]
+) -> tuple[Entity, ...]:
+    """Each entity gets the ids that have most weight among the members that gave it any."""
+    offers: dict[Entity, list[tuple[float, list[Entity]]]] = defaultdict(list)
+    for weight, answer in zip(weights, answers, strict=True):
+        mentions = defaultdict(list)  # a corpus may list one mention twice, with other ids
+        for entity in answer.entities:
+            if entity.concepts:
+                mentions[entity].append(entity)
+        for entity, own in mentions.items():
+            offers[entity].append((weight, own))
+
+    def ids(mentions: list[Entity]) -> frozenset[str]:
+        return frozenset(bare(id) for mention in mentions for id in mention.concepts)
+
+    def winners(entity: Entity) -> list[Entity]:
+        if entity not in offers:
+            return [entity]
+        support: dict[frozenset[str], float] = defaultdict(float)
+        for weight, own in offers[entity]:
+            support[ids(own)] += weight
+        best = max((own for _, own in offers[entity]), key=lambda own: support[ids(own)])
+        return [replace(mention, confidence=entity.confidence) for mention in best]
+
+    chosen = list(map(winners, entities))
+    # Relations point at positions, so repeated mentions go last.
+    return (*(own[0] for own in chosen), *(mention for own in chosen for mention in own[1:]))
 
 
 def _beaten(

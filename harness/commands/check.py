@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.failures import Failure
 from harness.reports import leaderboards
-from harness.reports.analysis import Analysis, described, gold_of
+from harness.reports.analysis import Analysis, described
 from harness.reports.sheet import markdown
 from harness.reports.tables import SIGNIFICANCE, title_of
 from harness.reports.verdict import Change, Check
@@ -18,7 +18,7 @@ from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, member_names, overridden, reject_unused
 from harness.runs.runner import scored
 from harness.store import history, shelf
-from harness.store.records import Record
+from harness.store.records import Record, Result
 from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
@@ -73,7 +73,8 @@ def check(
     stored = _stored(task, names, split, against)
     outcome, settings = Check(accepted=record), settings or {}
     # The task's own file counts where one is named, wherever the record says that it was.
-    data_of = cache(lambda file: TrainingData(Corpus(task if task and Path(task).is_file() else file)))
+    named = task if task and Path(task).is_file() else None
+    data_of = cache(lambda file: TrainingData(Corpus(named) if named else _corpus_unasked(file)))
 
     planned: list[tuple[Record, Run]] = []
     left_out = []
@@ -126,18 +127,35 @@ def _stored(
     return found
 
 
-def _runs_unasked(system: str, everything: bool) -> bool:
+def _is_here(file: Path) -> bool:
     """The working folder's code is run, as a test runner would. A record may not choose a file elsewhere."""
+    return file.resolve().is_relative_to(Path.cwd().resolve())
+
+
+def _corpus_unasked(task: str) -> Corpus:
+    corpus = Corpus(task)
+    if not corpus.task.is_builtin and (outside := [file for file in corpus.task.code if not _is_here(file)]):
+        raise InputError(
+            f"{task} would run {outside[0]}, which is outside the working folder. "
+            f"If you trust that, name the task file: check {task}"
+        )
+    return corpus
+
+
+def _runs_unasked(system: str, everything: bool) -> bool:
     names = member_names(system)
-    files = filter(None, map(file_of, names))
-    if not all(file.resolve().is_relative_to(Path.cwd().resolve()) for file in files):
+    if not all(map(_is_here, filter(None, map(file_of, names)))):
         return False
     return everything or not any(plugins.describe(name).entry.needs_download for name in names)
 
 
 def _rescore(corpus: Corpus, record: Record) -> None:
     for result in record.results:
-        if result.metric.count(gold_of(corpus, record, result), result.predictions) != result.counts:
+        stored = Analysis.of(corpus, record, result)
+        again = Result.of(
+            stored.metric, corpus.task.scenario(result.scenario), stored.gold, result.predictions
+        )
+        if (again.counts, again.label_counts) != (result.counts, result.label_counts):
             raise InputError(
                 f"{record.path}: its predictions no longer give its counts. The scorer or the record changed."
             )
@@ -172,28 +190,29 @@ def _judge(reruns: Sequence[_Rerun], tolerance: float, outcome: Check) -> None:
         try:
             outcome.changes += _changes(rerun, [own for own in reruns if own.old.row == old.row], tolerance)
         except InputError as error:
-            # Other gold, or a scenario that is gone, is no error where the new figures are being accepted.
+            # Other gold, another metric or a lost scenario is no error where the new figures are accepted.
             (outcome.notes if outcome.accepted else outcome.errors).append(f"{old.name}: {error}")
     outcome.errors, outcome.notes = list(dict.fromkeys(outcome.errors)), list(dict.fromkeys(outcome.notes))
-    outcome.changes.sort(key=lambda change: (change.where, change.name))
+    outcome.changes.sort(key=lambda change: change.order)
 
 
 def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float) -> list[Change]:
     corpus, old, new = rerun
     changes = []
-    for result in old.results:
-        if not (current := new.result(result.scenario)):
-            raise InputError(f"it can no longer do scenario {result.scenario}.")
-        gold = gold_of(corpus, old, result)
-        before, now = Analysis(old.name, result, gold), Analysis(new.name, current, gold)
+    for result in old.views:
+        before = Analysis.of(corpus, old, result)
+        if not (current := new.view_like(result)):
+            raise InputError(
+                f"it can no longer do {f'scenario {result.scenario}' if result.scenario else 'the task'}."
+            )
+        now = before.of_another(new.name, current)
         fall, p = result.scores.f1 - current.scores.f1, now.paired_p(before)
-        if old.repeatable:
-            is_drop = fall > tolerance + _ROUNDING
-        else:
-            is_drop = _is_beyond_noise(seeds, result.scenario, tolerance)
+        is_drop = (
+            fall > tolerance + _ROUNDING if old.repeatable else _is_beyond_noise(seeds, result, tolerance)
+        )
         changes.append(
             Change(
-                where=title_of(old.task, old.split, result.scenario, is_short=True),
+                where=title_of(old.task, old.split, result.scenario, result.part, is_short=True),
                 name=f"{old.name}, seed {old.seed}" if seeds[1:] or old.seed else old.name,
                 before=result.scores.f1,
                 now=current.scores.f1,
@@ -201,15 +220,17 @@ def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float) -> list[C
                 lost=[f"{d.id}: {described(d, item)}" for d, item in before.found_beyond(now)],
                 gained=[f"{d.id}: {described(d, item)}" for d, item in now.found_beyond(before)],
                 is_drop=is_drop or (fall > 0 and p < SIGNIFICANCE),
+                is_itemised=before.metric.explains,
+                part=result.part,
             )
         )
     return changes
 
 
-def _is_beyond_noise(seeds: Sequence[_Rerun], scenario: int | None, tolerance: float) -> bool:
+def _is_beyond_noise(seeds: Sequence[_Rerun], like: Result, tolerance: float) -> bool:
     """Whether the mean over the seeds has fallen by more than chance explains."""
-    before = [result.scores.f1 for seed in seeds if (result := seed.old.result(scenario))]
-    now = [result.scores.f1 for seed in seeds if (result := seed.new.result(scenario))]
+    before = [result.scores.f1 for seed in seeds if (result := seed.old.view_like(like))]
+    now = [result.scores.f1 for seed in seeds if (result := seed.new.view_like(like))]
     allowed = [2 * statistics.stdev(before) + tolerance] if before[1:] else []
     if len(before) < _SEEDS_FOR_A_SPREAD:
         allowed.append(max(_MOST_NOISE, tolerance))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.failures import Failure
-from harness.reports.analysis import Analysis, breakdown, described, gold_of
+from harness.reports.analysis import Analysis, breakdown, described
 from harness.reports.sheet import Sheet, p_text, percent
 from harness.reports.tables import title_of
 from harness.runs.comparison import distinct
@@ -26,7 +26,7 @@ _LISTED = 15
 
 @dataclass(frozen=True)
 class Difference:
-    """In one scenario."""
+    """In one scenario, or in the relations or the entities of a task that has none."""
 
     title: str
     first: Analysis
@@ -41,7 +41,7 @@ class Difference:
             "= <", "< "
         )
         sheets = [Sheet(self.title, ["System", "P", "R", "F1"], scores, [test]), *breakdown(self.title, pair)]
-        for own, other in (pair, pair[::-1]):
+        for own, other in (pair, pair[::-1]) if self.first.metric.explains else ():
             rows = [[document.id, described(document, item)] for document, item in own.found_beyond(other)]
             sheets.append(Sheet(f"Only {own.name} finds {len(rows)}", ["Document", "Gold"], rows[:_LISTED]))
         return sheets
@@ -56,7 +56,7 @@ def diff(
     scenario: int | None = None,
     gold: str | Path | None = None,
 ) -> list[Difference]:
-    """Tests two runs against each other, in each scenario that both have.
+    """Tests two runs against each other, in each table that both have a row in.
 
     Args:
         task: A task's name or file.
@@ -90,11 +90,16 @@ def diff(
         if scenario in (None, result.scenario) and (theirs := other.result(result.scenario)):
             if theirs.gold_hash != result.gold_hash:
                 raise InputError(f"{names[0]} and {names[1]} were scored on different gold. Check --split.")
-            documents = gold_of(corpus, one, result)
-            pair = Analysis(names[0], result, documents), Analysis(names[1], theirs, documents)
-            differences.append(
-                Difference(title_of(one.task, split, result.scenario), *pair, pair[0].paired_p(pair[1]))
-            )
+            if theirs.metric_hash != result.metric_hash:
+                raise InputError(
+                    f"{names[0]} was scored by {result.metric.title}, and {names[1]} by {theirs.metric.title}. "
+                    "Record the older one again."
+                )
+            whole = Analysis.of(corpus, one, result)
+            for own_view, their_view in zip(result.views, theirs.views, strict=True):
+                pair = whole.of_another(names[0], own_view), whole.of_another(names[1], their_view)
+                title = title_of(one.task, split, result.scenario, own_view.part)
+                differences.append(Difference(title, *pair, pair[0].paired_p(pair[1])))
     if not differences:
         raise InputError(f"{names[0]} and {names[1]} have no such scenario in common.")
     return differences

@@ -31,6 +31,7 @@ def inspect(task: str | Path) -> list[Sheet]:
         name: [s for d in own for s in sentences_of(d, skipped[name])] for name, own in splits.items()
     }
 
+    has_concepts = any(document.concept_relations for own in splits.values() for document in own)
     sizes, flaws, misaligned = [], [], []
     for name, documents in splits.items():
         lengths = [len(sentence.spans) for sentence in sentences[name]] or [0]
@@ -43,6 +44,8 @@ def inspect(task: str | Path) -> list[Sheet]:
             "Entities": sum(len(document.entities) for document in documents),
             "Relations": sum(len(document.relations) for document in documents),
         }
+        if has_concepts:
+            figures["Concept relations"] = sum(len(document.concept_relations) for document in documents)
         sizes.append({"Split": name} | {key: f"{figure:,}" for key, figure in figures.items()})
         if off := list(_off_boundaries(documents, sentences[name])):
             ids = list(dict.fromkeys(document.id for document, _ in off))
@@ -67,7 +70,7 @@ def inspect(task: str | Path) -> list[Sheet]:
 
     return [
         Sheet.of(
-            f"{corpus.task.title}: {corpus.format.name}, scored by the {corpus.metric.name} metric", sizes
+            f"{corpus.task.title}: {corpus.format.name}, scored by the {corpus.metric.title} metric", sizes
         ),
         sheet("Labels", ["Of", "Label", *splits], by_label, []),
         sheet("Annotations that systems cannot reach", ["Split", "What", "Count", "In documents"], flaws, []),
@@ -114,6 +117,7 @@ def _labels(documents: list[Document]) -> Iterator[tuple[str, str]]:
     for document in documents:
         yield from (("entity", entity.label) for entity in document.entities)
         yield from (("relation", relation.label) for relation in document.relations)
+        yield from (("concept relation", relation.label) for relation in document.concept_relations)
 
 
 def _off_boundaries(

@@ -61,11 +61,11 @@ def score(
         _keep(corpus, scored)
     report = Report.of(scored, failures, statistics=intervals)
     if errors:
-        from harness.reports.analysis import Analysis, breakdown, gold_of
+        from harness.reports.analysis import Analysis, breakdown
 
         for table in report.tables:
             for row in table.rows:
-                analysis = Analysis(row.name, row.runs[0][1], gold_of(corpus, *row.runs[0]))
+                analysis = Analysis.of(corpus, *row.runs[0])
                 report.extras += breakdown(f"{table.title} · {row.name}", [analysis], _EXAMPLES)
     return report
 

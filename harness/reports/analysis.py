@@ -2,35 +2,39 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from harness.hashes import gold_hash
 from harness.reports.sheet import Sheet, percent
 from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus
-from scorer import Document, InputError, errors
-from scorer.metrics import Outcome
+from scorer import ConceptRelation, Document, InputError, errors
+from scorer.concepts import mentions_of
+from scorer.metrics import Item, LabelCount, Metric, Outcome, Rubric
+from scorer.spans import ends
 
 
-def gold_of(corpus: Corpus, record: Record, result: Result) -> Sequence[Document]:
-    """The gold that a result was scored on, which a stored record knows only by its hash."""
-    if not isinstance(result.gold, str):
-        return result.gold
-    documents = corpus.documents(record.split, corpus.task.scenario(result.scenario))
-    gold = list(filter(result.metric.is_scored, documents))
-    if gold_hash(gold) != result.gold or corpus.metric is not result.metric:
-        raise InputError(
-            f"{record.path}: the gold has changed since this was recorded. Restore it, or record again."
-        )
-    return gold
+def only_counts(metric: Rubric) -> str:
+    return (
+        f"The {metric.name} metric gives only counts, so there are no scores by label and no errors to show. "
+        "A method match would give them."
+    )
 
 
-def described(document: Document, item: errors.Item | None) -> str:
+def described(document: Document, item: Item | None) -> str:
     if item is None:
         return ""
-    texts = " → ".join(document.text_of(entity) for entity in errors.ends(item))
-    return f"{texts} ({item.label})"
+    if isinstance(item, ConceptRelation):
+        names = [_concept_name(document, id) for id in (item.source, item.target)]
+    else:
+        names = [document.text_of(entity) for entity in ends(item)]
+    return f"{' → '.join(names)} ({item.label})"
+
+
+def _concept_name(document: Document, id: str) -> str:
+    mentions = mentions_of(document, id)
+    return f"{document.text_of(mentions[0])} [{id}]" if mentions else id
 
 
 @dataclass(frozen=True)
@@ -38,56 +42,74 @@ class Analysis:
     name: str
     result: Result
     gold: Sequence[Document]
+    metric: Metric
+
+    @classmethod
+    def of(cls, corpus: Corpus, record: Record, result: Result) -> "Analysis":
+        """A stored result only describes its gold and its metric, so those come from the corpus."""
+        if not isinstance(result.gold, str) and isinstance(result.metric, Metric):
+            return cls(record.name, result, result.gold, result.metric)
+        metric = corpus.metric
+        if metric.as_json() != result.metric.as_json():
+            raise InputError(
+                f"{record.path}: the metric has changed since this was recorded, from {result.metric.title} "
+                f"to {metric.title}. Restore it, or record again."
+            )
+        documents = corpus.documents(record.split, corpus.task.scenario(result.scenario))
+        gold = list(filter(metric.is_scored, documents))
+        if gold_hash(gold) != result.gold:
+            raise InputError(
+                f"{record.path}: the gold has changed since this was recorded. Restore it, or record again."
+            )
+        return cls(record.name, result, gold, metric)
+
+    def of_another(self, name: str, result: Result) -> "Analysis":
+        """Of a result with the same gold and the same metric."""
+        return replace(self, name=name, result=result)
 
     @cached_property
     def outcomes(self) -> list[tuple[Document, list[Outcome]]]:
-        metric, subtasks = self.result.metric, self.result.subtasks
-        return [
-            (d, errors.within(metric, subtasks, own))
-            for d, own in metric.outcomes(self.gold, self.result.predictions)
-        ]
+        """None at all, if the metric gives only counts."""
+        if not self.metric.explains:
+            return []
+        judged = self.metric.outcomes(self.gold, self.result.predictions)
+        return [(d, errors.within(self.metric, self.result.subtasks, own)) for d, own in judged]
 
     @cached_property
-    def labels(self) -> list[errors.LabelScore]:
-        return errors.by_label(self.result.metric, (outcome for _, own in self.outcomes for outcome in own))
+    def labels(self) -> list[LabelCount]:
+        return errors.by_label(self.metric, (outcome for _, own in self.outcomes for outcome in own))
 
     @cached_property
     def mistakes(self) -> list[tuple[Document, errors.Mistake]]:
-        return [
-            (d, mistake) for d, own in self.outcomes for mistake in errors.mistakes(self.result.metric, own)
-        ]
+        return [(d, mistake) for d, own in self.outcomes for mistake in errors.mistakes(self.metric, own)]
 
-    def found_beyond(self, other: "Analysis") -> list[tuple[Document, errors.Item]]:
+    @cached_property
+    def found(self) -> list[tuple[Document, Item]]:
+        return [(d, item) for d, own in self.outcomes for item in errors.found(self.metric, own)]
+
+    def found_beyond(self, other: "Analysis") -> list[tuple[Document, Item]]:
         """The gold annotations that this result has right and the other does not."""
-        metric = self.result.metric
-        theirs = {
-            (document.id, item) for document, own in other.outcomes for item in errors.found(metric, own)
-        }
-        return [
-            (d, item)
-            for d, own in self.outcomes
-            for item in errors.found(metric, own)
-            if (d.id, item) not in theirs
-        ]
+        theirs = {(document.id, item) for document, item in other.found}
+        return [(document, item) for document, item in self.found if (document.id, item) not in theirs]
 
     def paired_p(self, other: "Analysis") -> float:
+        from harness.reports.samples import samples_of
         from scorer import statistics
 
-        ours, theirs = (
-            statistics.sufficient(r.metric, r.subtasks, [r.counts[document.id] for document in self.gold])
-            for r in (self.result, other.result)
-        )
+        ours, theirs = samples_of([self.result, other.result], [document.id for document in self.gold])
         return statistics.paired_p(ours, [theirs])[0]
 
 
 def breakdown(title: str, analyses: Sequence[Analysis], examples: int = 0) -> list[Sheet]:
     """The results side by side: by label, by kind of error, and with the first few errors of each kind."""
-    labels = [{score.label: score for score in analysis.labels} for analysis in analyses]
+    if not analyses[0].metric.explains:
+        return [Sheet(f"{title} · errors", [], [], [only_counts(analyses[0].metric)])]
+    labels = [{score[:2]: score for score in analysis.labels} for analysis in analyses]
     by_label = []
-    for label, any_score in {label: score for own in labels for label, score in own.items()}.items():
-        row = {"Label": label, "Gold": str(any_score.gold)}
+    for key, any_score in {key: score for own in labels for key, score in own.items()}.items():
+        row = {"Label": any_score.label, "Gold": str(any_score.gold)}
         for analysis, own in zip(analyses, labels, strict=True):
-            scores = own[label].scores if label in own else (None,) * 3
+            scores = own[key].scores if key in own else (None,) * 3
             prefix = f"{analysis.name} " if analyses[1:] else ""
             row |= {
                 prefix + name: percent(score) for name, score in zip(("P", "R", "F1"), scores, strict=True)

@@ -1,7 +1,7 @@
 """The leaderboard as one self-contained HTML page."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Any
 import jinja2
 
 from harness.reports import plots
-from harness.reports.analysis import Analysis, gold_of
+from harness.reports.analysis import Analysis, only_counts
 from harness.reports.passages import browser_data
 from harness.reports.report import Report, sheet_of
 from harness.reports.tables import Table
 from harness.store import history
+from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus
 from scorer import InputError
 
@@ -32,26 +33,50 @@ def page(report: Report) -> str:
 
     sections = []
     for table in report.tables:
-        notes = []
-        try:
-            firsts = {row.name: row.runs[0] for row in table.rows if row.runs}
-            record, result = next(iter(firsts.values()), (None, None))  # a table's rows share their gold
-            gold = (
-                gold_of(corpus(record.task_file or record.task), record, result) if record and result else []
-            )
-            analyses = [Analysis(name, own, gold) for name, (_, own) in firsts.items()]
-        except InputError as error:
-            log.warning("%s has no error browser. %s", table.title, error)
-            analyses, notes = (
-                [],
-                ["There is no error browser, because the gold of these runs is not at hand."],
-            )
+        analyses, notes = [], []
+        if table.metric and not table.metric.explains:
+            notes = [only_counts(table.metric)]
+        else:
+            try:
+                analyses = _analyses(table, corpus, report.task_file)
+            except InputError as error:
+                log.warning("%s has no error browser. %s", table.title, error)
+                notes = [
+                    "There is no error browser, because the gold or the metric of these runs is not at hand."
+                ]
         sections.append(_section(table, analyses, revisions) | {"notes": notes})
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
         title=", ".join(tasks), sections=sections, extras=report.extras
+    )
+
+
+def _analyses(table: Table, corpus_of: Callable[[str], Corpus], named: Path | None) -> list[Analysis]:
+    """Of each row's first seed. A table's rows share their gold and their metric."""
+    firsts = {row.name: row.runs[0] for row in table.rows if row.runs}
+    if not firsts:
+        return []
+    record, result = next(iter(firsts.values()))
+    corpus = corpus_of(str(named or record.task_file or record.task))
+    if isinstance(result.gold, str) and corpus.task.code and not (named or corpus.task.is_builtin):
+        raise InputError(
+            f"It would run {corpus.task.code[0]}, which a record may not ask for. "
+            f"If you trust that, name the task file: leaderboard {corpus.task.file}"
+        )
+    first = Analysis.of(corpus, record, result)
+    return [first.of_another(name, own) for name, (_, own) in firsts.items()]
+
+
+def _earlier(old: Record, record: Record, result: Result) -> Result | None:
+    """The counterpart of a result in an old record, if the two can be compared."""
+    is_same_run = (old.task, old.split, old.seed) == (record.task, record.split, record.seed)
+    view = old.view_like(result) if is_same_run else None
+    return (
+        view
+        if view and (view.gold_hash, view.metric_hash) == (result.gold_hash, result.metric_hash)
+        else None
     )
 
 
@@ -65,16 +90,11 @@ def _section(
         )
 
     versions: dict[str, int] = {}
-    scores: dict[str, dict[int, float]] = {
-        row.name: {} for row in table.rows if row.runs and row.runs[0][0].system
-    }
-    seeds = {(row.name, row.runs[0][0].seed, row.runs[0][1].gold_hash) for row in table.rows if row.runs}
+    systems = {row.name: row.runs[0] for row in table.rows if row.runs and row.runs[0][0].system}
+    scores: dict[str, dict[int, float]] = {name: {} for name in systems}
     for revision in revisions:
-        record, result = revision.record, revision.record.result(table.scenario)
-        is_here = (
-            result and (record.task, record.split) == (table.task, table.split) and record.name in scores
-        )
-        if result and is_here and (record.name, record.seed, result.gold_hash) in seeds:
+        record = revision.record
+        if record.name in systems and (result := _earlier(record, *systems[record.name])):
             place = versions.setdefault(f"{record.version}\n{revision.commit}", len(versions))
             scores[record.name][place] = result.scores.f1
     if versions:

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.failures import Failure
@@ -24,6 +25,8 @@ class Report:
     failures: list[Failure] = field(default_factory=list)
     extras: list[Sheet] = field(default_factory=list)
     """Further tables, such as an error analysis."""
+    task_file: Path | None = None
+    """A task file that the user named. The page runs the code of no other, whatever a record says."""
 
     @classmethod
     def of(
@@ -46,7 +49,7 @@ class Report:
 
     @property
     def results(self) -> list[dict[str, Any]]:
-        """One for each system, seed and scenario, with metrics from 0 to 1. Published rows have no counts."""
+        """One for each system, seed and table, with metrics from 0 to 1. Published rows have no counts."""
         return [found for table in self.tables for row in table.rows for found in _results(table, row)]
 
     def frame(self) -> "pd.DataFrame":
@@ -79,6 +82,7 @@ def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
         "name": row.name,
         "split": table.split,
         "scenario": table.scenario,
+        "part": table.part,
     }
     standing = {"rank": row.rank} | ({"source": row.source} if row.source else {})
     if not row.runs and row.f1 is not None:
@@ -88,6 +92,7 @@ def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
             "system": record.system or record.name,
             **result.scores._asdict(),
             "counts": {name: n for name, n in result.total.items() if name != result.metric.unofficial},
+            "metric": result.metric.title,
             "strict_f1": result.strict_f1,
             "f1_low": row.interval and row.interval[0],
             "f1_high": row.interval and row.interval[1],
@@ -153,7 +158,10 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
         }
 
     rows = list(map(cells, table.rows))
+    metric = table.metric
     notes = {
+        f"Scored by {metric and metric.title}.": metric and metric.title != metric.name,
+        "P, R and F1 are each the mean over the labels.": metric and metric.is_macro,
         "From the official test set: not comparable with rows on other documents.": table.is_published_only,
         "Strict also counts wrong links in documents with no gold relation.": any(
             row["Strict"] for row in rows

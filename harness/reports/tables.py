@@ -1,4 +1,7 @@
-"""Records as leaderboard tables: one for each task, split, scenario and version of the gold."""
+"""Records as leaderboard tables: one for each task, split, scenario and part.
+
+Rows that were scored on other gold, or by another metric, are never in the same one.
+"""
 
 import csv
 import math
@@ -6,15 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from harness.store.records import Record, Result
 from harness.tasks.task import BUILTIN_FOLDER, find_task
 from scorer import InputError
-from scorer.metrics import Scores
-
-if TYPE_CHECKING:
-    from scorer.statistics import Sufficient
+from scorer.metrics import Rubric, Scores
 
 SIGNIFICANCE = 0.05
 _SPLIT_ORDER = {"test": 0, "holdout": 1, "dev": 3}
@@ -38,7 +38,7 @@ class Row:
     @classmethod
     def of(cls, name: str, runs: list[tuple[Record, Result]]) -> "Row":
         scores = [result.scores for _, result in runs]
-        mean = Scores(*(sum(column) / len(runs) for column in zip(*scores, strict=True)))
+        mean = Scores.mean(scores)
         sd = math.sqrt(sum((s.f1 - mean.f1) ** 2 for s in scores) / (len(runs) - 1)) if runs[1:] else None
         return cls(name, runs, *mean, sd)
 
@@ -50,15 +50,6 @@ class Row:
     def is_below_best(self) -> bool:
         return self.p is not None and self.p < SIGNIFICANCE
 
-    def sufficient(self) -> "Sufficient":
-        """Averaged over the seeds, with the documents in one order for all rows."""
-        from scorer.statistics import sufficient
-
-        each = [
-            sufficient(r.metric, r.subtasks, [r.counts[id] for id in sorted(r.counts)]) for _, r in self.runs
-        ]
-        return sum(each[1:], each[0]) / len(each)
-
 
 @dataclass
 class Table:
@@ -69,6 +60,12 @@ class Table:
     rows: list[Row]
     is_published_only: bool = False
     tested_against: str | None = None
+    part: str | None = None
+    """`relations` or `entities`, where the two have a table each."""
+
+    @property
+    def metric(self) -> Rubric | None:
+        return next((result.metric for row in self.rows for _, result in row.runs), None)
 
     def rank(self) -> None:
         self.rows.sort(key=lambda row: (not row.is_ranked, -(row.f1 if row.f1 is not None else -1), row.name))
@@ -79,9 +76,15 @@ class Table:
             )
 
     def add_statistics(self) -> None:
-        from scorer import statistics  # NumPy takes longer to import than a file takes to score
+        # NumPy takes longer to import than a file takes to score.
+        from harness.reports.samples import samples_of
+        from scorer import statistics
 
-        counted = [(row, row.sufficient()) for row in self.rows if row.runs]
+        results = [result for row in self.rows for _, result in row.runs]
+        samples = iter(samples_of(results, sorted(results[0].counts)))
+        # A row's counts are averaged over its seeds.
+        seeds = [(row, [next(samples) for _ in row.runs]) for row in self.rows if row.runs]
+        counted = [(row, sum(own[1:], own[0]) / len(own)) for row, own in seeds]
         for (row, _), interval in zip(
             counted, statistics.intervals([data for _, data in counted]), strict=True
         ):
@@ -93,7 +96,9 @@ class Table:
                 row.p = p
 
 
-def title_of(task: str, split: str, scenario: int | None, *, is_short: bool = False) -> str:
+def title_of(
+    task: str, split: str, scenario: int | None, part: str | None = None, *, is_short: bool = False
+) -> str:
     parts = [task, f"{split.removeprefix('cv')}-fold" if split.startswith("cv") else split]
     if split == "dev" and not is_short:
         parts[-1] += " (for tuning)"
@@ -102,7 +107,7 @@ def title_of(task: str, split: str, scenario: int | None, *, is_short: bool = Fa
     if scenario and not is_short:
         with suppress(InputError):  # a user's task is not known by its name
             parts[-1] += f": {find_task(task).scenario(scenario).title}"
-    return " · ".join(parts)
+    return " · ".join([*parts, part] if part else parts)
 
 
 def _row_names(records: Sequence[Record]) -> dict[str, str]:
@@ -125,23 +130,37 @@ def _gold_identity(result: Result) -> object:
     return result.gold if isinstance(result.gold, str) else tuple(map(id, result.gold))
 
 
+class _Place(NamedTuple):
+    task: str
+    split: str
+    scenario: int | None
+
+
+class _Terms(NamedTuple):
+    """What the rows of one table have in common."""
+
+    place: _Place
+    part: str | None
+    subtasks: str
+    gold: str
+    metric: str
+
+
 def tables_of(records: Sequence[Record]) -> list[Table]:
-    groups: dict[tuple[str, str, int | None, str], dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
+    groups: dict[_Terms, dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
     # Hashing the gold takes as long as scoring it, so it is done once, and only to tell two apart.
     golds = {_gold_identity(result): result for record in records for result in record.results}
     hashes = {identity: result.gold_hash if len(golds) > 1 else "" for identity, result in golds.items()}
     names = _row_names(records)
     for record in records:
-        for result in record.results:
-            gold = hashes[_gold_identity(result)]
-            key = record.task, record.split, result.scenario, f"{gold} {result.metric.name} {result.subtasks}"
-            groups[key].setdefault(names[record.row], []).append((record, result))
+        for view in record.views:
+            place = _Place(record.task, record.split, view.scenario)
+            terms = _Terms(place, view.part, view.subtasks, hashes[_gold_identity(view)], view.metric_hash)
+            groups[terms].setdefault(names[record.row], []).append((record, view))
 
     tables = []
-    for (task, split, scenario, gold), runs in groups.items():
-        title = title_of(task, split, scenario)
-        if sum(key[:3] == (task, split, scenario) for key in groups) > 1:
-            title += f" · gold {gold[:8]}"
+    for terms, runs in groups.items():
+        task, split, scenario = terms.place
         rows = [Row.of(name, own) for name, own in runs.items()]
         here = (
             r for r in records if (r.task, r.split) == (task, split) and r.system and not r.result(scenario)
@@ -149,7 +168,13 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
         rows += [
             Row(name) for name in dict.fromkeys(names[record.row] for record in here) if name not in runs
         ]
-        tables.append(Table(task, split, scenario, title, rows))
+        table = Table(*terms.place, title_of(*terms.place, terms.part), rows, part=terms.part)
+        rivals = [other for other in groups if other.place == terms.place]
+        if any(other.gold != terms.gold for other in rivals):
+            table.title += f" · gold {terms.gold[:8]}"
+        if table.metric and any(other.metric != terms.metric for other in rivals):
+            table.title += f" · {table.metric.title}"
+        tables.append(table)
     return sorted(
         tables,
         key=lambda table: (table.task, _SPLIT_ORDER.get(table.split, 2), table.split, table.scenario or 0),
@@ -177,6 +202,7 @@ def with_published(tables: list[Table], apart: Iterable[str]) -> list[Table]:
         own = [
             table for table in tables if (table.task, table.split, table.scenario) == (task, "test", scenario)
         ]
+        own = [table for table in own if table.part == own[0].part]  # the headline
         if len(own) == 1:  # with two versions of the gold, there is no telling which is the official one
             own[0].rows += [row for row in rows if not _credit_submission(row, own[0].rows)]
         elif task in apart:

@@ -9,7 +9,7 @@ _LISTED = 10
 
 @dataclass(frozen=True)
 class Change:
-    """One scenario of one record, before and now."""
+    """One table's row of one record, before and now."""
 
     where: str
     name: str
@@ -19,6 +19,14 @@ class Change:
     lost: list[str]
     gained: list[str]
     is_drop: bool
+    is_itemised: bool = True
+    """Whether the metric can tell what was lost and gained."""
+    part: str | None = None
+    """`relations` or `entities`, where the two are judged apart. It is the end of `where`."""
+
+    @property
+    def order(self) -> tuple[str, bool, str]:
+        return self.where.removesuffix(self.part or ""), self.part == "entities", self.name
 
 
 @dataclass
@@ -52,8 +60,8 @@ class Check:
                 "Now": percent(change.now),
                 "Change": f"{100 * (change.now - change.before):+.2f}",
                 "p": p_text(change.p),
-                "Lost": str(len(change.lost)),
-                "Gained": str(len(change.gained)),
+                "Lost": str(len(change.lost)) if change.is_itemised else "",
+                "Gained": str(len(change.gained)) if change.is_itemised else "",
                 "Verdict": "DROP" if change.is_drop else "ok",
             }
             for change in self.changes

@@ -12,18 +12,22 @@ from harness.runs.tracing import Loaded
 from harness.store import models
 from harness.store.writing import Writer
 from scorer import InputError
+from scorer.formats.rows import annotations_as_json, document_from_json
 
 
 def output_of(job: Job) -> Output | None:
-    with suppress(OSError, ValueError, TypeError, KeyError):
+    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(_output_path(job).read_bytes())
-        output = Output(**stored | {"loaded": Loaded(**stored["loaded"])})
+        predictions = [list(map(document_from_json, part)) for part in stored["predictions"]]
+        output = Output(**stored | {"predictions": predictions, "loaded": Loaded(**stored["loaded"])})
         return output if output.loaded.is_current() else None
     return None
 
 
 def keep_output(job: Job, output: Output) -> None:
-    Writer().text(_output_path(job), json.dumps(vars(output) | {"loaded": asdict(output.loaded)}))
+    predictions = [[annotations_as_json(d, with_parts=True) for d in part] for part in output.predictions]
+    stored = vars(output) | {"predictions": predictions, "loaded": asdict(output.loaded)}
+    Writer().text(_output_path(job), json.dumps(stored))
 
 
 def _output_path(job: Job) -> Path:

@@ -1,14 +1,13 @@
 """Trains a system and predicts with it, in whichever process a job was sent to."""
 
-import json
 import shutil
 import time
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from harness.runs import cache, tracing
+from harness.runs.answers import checked_predictions
 from harness.runs.environment import describe_environment
 from harness.runs.job import Job, Output, with_annotations
 from harness.runs.process import guarded
@@ -17,9 +16,7 @@ from harness.runs.tracing import Loaded
 from harness.store import models
 from harness.store.writing import Writer
 from scorer import Document, InputError
-from scorer.formats.rows import annotations_as_json, impossible_annotation
 from systems import System
-from systems.base import SystemFailure
 from systems.text.tokeniser import tokenised
 
 
@@ -37,13 +34,14 @@ def execute(job: Job, occasion: str | None = None) -> Output:
     """
     with guarded():
         model = trained(job, occasion)
-        predictions: dict[str, list[dict[str, Any]]] = {}
+        predictions: dict[str, list[Document]] = {}
         seconds: dict[str, float] = {}
         for key, part in dict(zip(job.input_hashes, job.inputs, strict=True)).items():
             documents = list(map(tokenised, part))
             started = time.perf_counter()
-            predictions[key] = list(map(annotations_as_json, checked_predictions(model.system, documents)))
+            answers = checked_predictions(model.system, documents)
             seconds[key] = round(time.perf_counter() - started, 3)
+            predictions[key] = [with_annotations(Document(answer.id, ""), answer) for answer in answers]
     loaded = model.loaded | tracing.loaded()
     return Output(
         [predictions[key] for key in job.input_hashes],
@@ -98,31 +96,3 @@ def load(member: Member, folder: Path, seed: int = 0) -> System:
     except Exception as error:  # each library has its own way to say that a file is damaged
         raise InputError(f"{folder}: the model cannot be loaded ({error!r}). Train it again.") from error
     return system
-
-
-def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
-    """The inputs with the system's annotations, in the inputs' order. Given entities are kept as they are."""
-    returned = system.predict(list(documents))
-    answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
-    checked = []
-    for document in documents:
-        if document.id not in answers:
-            raise SystemFailure(f"predict returned no Document for {document.id}. Return one for each input.")
-        try:
-            # Through JSON, so that NumPy numbers become plain ones and fresh output equals cached output.
-            as_json = json.dumps(
-                annotations_as_json(answers[document.id]), default=lambda number: number.item()
-            )
-            answer = with_annotations(document, json.loads(as_json))
-            fault = impossible_annotation(answer)
-        except (TypeError, ValueError, AttributeError) as error:
-            fault = f"the annotations are malformed ({error})"
-        if fault:
-            raise SystemFailure(f"in document {document.id}, {fault}.")
-        if document.given == "entities":
-            given = set(document.entities)
-            answer = document.annotated(
-                document.entities, (k for k in answer.links() if {k.source, k.target} <= given)
-            )
-        checked.append(answer)
-    return checked

@@ -11,7 +11,6 @@ from harness.runs.environment import library_versions
 from harness.runs.recipe import Member
 from harness.runs.tracing import Loaded
 from scorer import Document
-from scorer.formats.rows import document_from_json
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Output:
-    predictions: list[list[dict[str, Any]]]
+    predictions: list[list[Document]]
+    """For each scenario, the annotations alone: the job has the texts."""
     train_seconds: float
     predict_seconds: list[float]
     environment: dict[str, Any]
@@ -60,6 +60,10 @@ class Output:
         return list(map(with_annotations, job.inputs[part], self.predictions[part]))
 
 
-def with_annotations(document: Document, annotations: dict[str, Any]) -> Document:
-    answer = document_from_json(annotations)
-    return replace(document, entities=answer.entities, relations=answer.relations)
+def with_annotations(document: Document, answer: Document) -> Document:
+    return replace(
+        document,
+        entities=answer.entities,
+        relations=answer.relations,
+        concept_relations=answer.concept_relations,
+    )

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.runs import plugins
-from harness.runs.execution import checked_predictions, load, trained
+from harness.runs.answers import checked_predictions
+from harness.runs.execution import load, trained
 from harness.runs.job import Job
 from harness.runs.process import guarded
 from harness.runs.recipe import Member

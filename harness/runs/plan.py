@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from harness.hashes import digest
@@ -19,6 +19,13 @@ from scorer.files import natural_order, tree_of
 from systems.base import SystemFailure
 from systems.text.schema import Schema
 from systems.voting import vote
+
+_IN_WORDS = {
+    "entities": "entities of any label",
+    "relations": "links",
+    "typed_relations": "typed relations",
+    "concept_relations": "relations between concepts",
+}
 
 
 @dataclass(frozen=True)
@@ -63,16 +70,34 @@ class Run:
         """Those that the system can do."""
         if self.given and not self.recipe.all_can("takes_targets"):
             raise InputError(f"{self.recipe.system} cannot start from gold targets. Drop --gold-targets.")
-        schema = Schema.of(self.corpus.pool)
-        needs = {
-            "A": [] if schema.only_linked or self.corpus.metric.links_only else ["entities"],
-            "B": ["relations" if schema.link else "typed_relations"] if schema.relation_labels else [],
-        }
-        return [
-            scenario
-            for scenario in self.corpus.scenarios(self.split)
-            if all(self.recipe.all_can(need) for subtask in scenario.subtasks for need in needs[subtask])
-        ]
+        return [s for s in self.corpus.scenarios(self.split) if all(map(self.recipe.all_can, self._needs(s)))]
+
+    @cached_property
+    def _schema(self) -> Schema:
+        return Schema.of(self.corpus.pool)
+
+    @cached_property
+    def _is_on_concepts(self) -> bool:
+        if (declared := self.corpus.metric.on_concepts) is not None:
+            return declared
+        return not self._schema.relation_labels and any(d.concept_relations for d in self.corpus.pool)
+
+    def _needs(self, scenario: Scenario) -> list[str]:
+        """The abilities that a scenario takes, as `Entry` names them."""
+        schema, needs = self._schema, []
+        if "B" in scenario.subtasks and self._is_on_concepts:
+            return ["concept_relations"]
+        if "A" in scenario.subtasks and not (schema.only_linked or self.corpus.metric.links_only):
+            needs.append("entities")
+        if "B" in scenario.subtasks and schema.relation_labels:
+            needs.append("relations" if schema.link else "typed_relations")
+        return needs
+
+    @property
+    def lacks(self) -> str:
+        """What the task asks for and the system cannot find, in words."""
+        needs = dict.fromkeys(need for s in self.corpus.scenarios(self.split) for need in self._needs(s))
+        return " and ".join(_IN_WORDS[need] for need in needs if not self.recipe.all_can(need))
 
     def _gold(self, scenario: Scenario, fold: Fold | None) -> list[Document]:
         documents = self.corpus.fold(fold) if fold else self.corpus.documents(self.split, scenario)
@@ -104,7 +129,8 @@ class Run:
     def predictions(self, outputs: Mapping[str, Output], part: int) -> list[Document]:
         """For the scenario at this position of `scenarios`."""
         answers = [[d for job in jobs for d in outputs[job.key].documents(job, part)] for jobs in self.jobs]
-        documents = vote(answers, self.recipe.vote) if self.recipe.vote else answers[0]
+        is_symmetric = self.corpus.metric.options.is_symmetric
+        documents = vote(answers, self.recipe.vote, is_symmetric) if self.recipe.vote else answers[0]
         return sorted(documents, key=lambda d: natural_order(d.id)) if len(self.jobs[0]) > 1 else documents
 
     def record(self, outputs: Mapping[str, Output]) -> Record:
@@ -162,7 +188,7 @@ def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Documen
     assert format.write and format.read
     reading = format.read(
         tree_of(format.write(predicted, "predictions")),
-        [replace(d, entities=(), relations=()) for d in predicted],
+        [d.annotated() for d in predicted],
         False,
     )
     if faults := [problem for problem in reading.problems if problem.is_fault]:

@@ -8,7 +8,7 @@ from typing import Any
 from harness.store.records import Record, Result
 from scorer import Document, InputError
 from scorer.formats.rows import annotations_as_json, document_from_json
-from scorer.metrics import METRICS
+from scorer.metrics import METRICS, LabelCount, Rubric
 
 FORMAT_VERSION = 2
 
@@ -24,16 +24,17 @@ def dumps(record: Record) -> str:
 def _result_text(result: Result) -> str:
     predicted = {document.id: document for document in result.predictions}
     documents = [
-        {"id": id, "counts": counts} | annotations_as_json(predicted.get(id) or Document(id, ""))
+        {"id": id, "counts": counts}
+        | ({"label_counts": result.label_counts[id]} if result.metric.is_macro else {})
+        | annotations_as_json(predicted.get(id) or Document(id, ""))
         for id, counts in result.counts.items()
     ]
     about = {
         "scenario": result.scenario,
         "subtasks": result.subtasks,
-        "metric": result.metric.name,
+        "metric": result.metric.as_json(),
         "gold_hash": result.gold_hash,
         "predict_seconds": result.predict_seconds,
-        "count_names": list(result.metric.verdicts),
     }
     lines = [json.dumps(document, separators=(",", ":")) for document in documents]
     return "{" + ", ".join([*_members(about), f'"documents": {_array(lines)}']) + "}"
@@ -75,17 +76,23 @@ def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
     return data | {"settings": settings, "chose_train_on": is_named("on ")}
 
 
+def _rubric(written: str | dict[str, Any]) -> Rubric:
+    """Version 1 gives only a name, as its metrics were all built in."""
+    return METRICS[written] if isinstance(written, str) else Rubric.from_json(written)
+
+
 def _result(data: dict[str, Any], counts_only: bool) -> Result:
-    metric = METRICS[data["metric"]]
-    order = [data["count_names"].index(verdict) for verdict in metric.verdicts]
-    counts = {d["id"]: tuple([int(d["counts"][i]) for i in order]) for d in data["documents"]}
-    predictions = [] if counts_only else list(map(document_from_json, data["documents"]))
+    metric, documents = _rubric(data["metric"]), data["documents"]
+    columns = range(len(metric.verdicts))
+    counts = {d["id"]: tuple([int(d["counts"][column]) for column in columns]) for d in documents}
+    by_label = documents if metric.is_macro else ()
     return Result(
         data["scenario"],
         data["subtasks"],
         metric,
         data["gold_hash"],
         counts,
-        predictions,
+        [] if counts_only else list(map(document_from_json, documents)),
         data["predict_seconds"],
+        label_counts={d["id"]: [LabelCount(*count) for count in d["label_counts"]] for d in by_label},
     )

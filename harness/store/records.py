@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,11 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from harness.version import VERSION
 from scorer import Document
-from scorer.metrics import Counts, Metric, Scores
+from scorer.metrics import Counts, LabelCount, Metric, Rubric, Scores
+from scorer.metrics.rubric import summed
 from scorer.problems import Problem
+
+_PARTS = {"B": "relations", "A": "entities"}
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,16 @@ class Result:
 
     scenario: int | None
     subtasks: str
-    metric: Metric
+    metric: Rubric
+    """Until the result has been stored, this is the whole `Metric`."""
     gold: Sequence[Document] | str = field(repr=False)
     """The scored documents, or just their hash once the result has been stored."""
     counts: dict[str, Counts] = field(repr=False)
     predictions: Sequence[Document] = field(repr=False)
     predict_seconds: float | None = None
     problems: Sequence[Problem] = ()
+    label_counts: dict[str, list[LabelCount]] = field(default_factory=dict, repr=False)
+    """For a macro average: each document's counts by label."""
 
     @classmethod
     def of(
@@ -44,25 +50,54 @@ class Result:
         scored = list(filter(metric.is_scored, gold))
         ids = {document.id for document in scored}
         kept = [metric.normalised(document) for document in predicted if document.id in ids]
-        return cls(
-            scenario.number, scenario.subtasks, metric, scored, metric.count(scored, kept), kept, **more
-        )
+        counts = metric.count(scored, kept)
+        if metric.is_macro:
+            more["label_counts"] = {
+                d.id: metric.tally_by_label(own) for d, own in metric.outcomes(scored, kept)
+            }
+        return cls(scenario.number, scenario.subtasks, metric, scored, counts, kept, **more)
+
+    @cached_property
+    def views(self) -> list["Result"]:
+        """As tables show it: whole, or as its relations and then its entities."""
+        if self.scenario is not None or not self.metric.subtasks_apart:
+            return [self]
+        _, _, gold_relations = self.metric.sums(self.total, "B")
+        return [replace(self, subtasks=subtask) for subtask in ("BA" if gold_relations else "A")]
+
+    @property
+    def part(self) -> str | None:
+        """For a view of one subtask, `relations` or `entities`."""
+        return _PARTS.get(self.subtasks) if self.scenario is None else None
 
     @cached_property
     def gold_hash(self) -> str:
         return self.gold if isinstance(self.gold, str) else gold_hash(self.gold)
 
     @cached_property
+    def metric_hash(self) -> str:
+        """Equal only for the same metric, with the same options and the same code."""
+        return digest(self.metric.as_json())
+
+    @cached_property
     def total(self) -> dict[str, int]:
         return self.metric.total(self.counts.values())
 
-    @property
+    def labels_in(self, id: str) -> list[LabelCount]:
+        return [count for count in self.label_counts[id] if count.subtask in self.subtasks]
+
+    @cached_property
     def scores(self) -> Scores:
-        return self.metric.scores(self.total, self.subtasks)
+        if not self.metric.is_macro:
+            return self.metric.scores(self.total, self.subtasks)
+        labels = summed(count for id in self.counts for count in self.labels_in(id))
+        return Scores.mean([label.scores for label in labels])
 
     @property
     def strict_f1(self) -> float | None:
         """F1 with the wrong predictions that the official scorer ignores, where they would change it."""
+        if self.metric.is_macro:
+            return None
         strict = self.metric.scores(self.total, self.subtasks, strict=True).f1
         return strict if strict != self.scores.f1 else None
 
@@ -101,6 +136,14 @@ class Record:
 
     def result(self, scenario: int | None) -> Result | None:
         return next((result for result in self.results if result.scenario == scenario), None)
+
+    @property
+    def views(self) -> list[Result]:
+        return [view for result in self.results for view in result.views]
+
+    def view_like(self, other: Result) -> Result | None:
+        """That of the same scenario and part."""
+        return next((v for v in self.views if (v.scenario, v.part) == (other.scenario, other.part)), None)
 
     @cached_property
     def row(self) -> str:

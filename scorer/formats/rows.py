@@ -1,4 +1,4 @@
-"""Annotations as rows: JSON without any text, as run records hold it, and CSV for a spreadsheet."""
+"""Annotations as rows: JSON without the text, as records and the cache hold it, and CSV for a spreadsheet."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scorer.documents import Document, Entity, Relation
+from scorer.documents import ConceptRelation, Document, Entity, Relation
 
 CSV_COLUMNS = (
     *("document", "test", "result", "test_start", "test_end", "result_start", "result_end"),
@@ -15,27 +15,53 @@ CSV_COLUMNS = (
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
-def annotations_as_json(document: Document) -> dict[str, Any]:
+def annotations_as_json(document: Document, *, with_parts: bool = False) -> dict[str, Any]:
+    """The parts of a composite mention are words of the text, so they come only when asked for."""
+
     def with_confidence(item: Entity | Relation, **fields: object) -> dict[str, object]:
         confidence = {} if item.confidence is None else {"confidence": round(float(item.confidence), 4)}
         return {"label": item.label, **fields, **confidence}
 
-    return {
+    def of_entity(entity: Entity) -> dict[str, object]:
+        data = with_confidence(entity, spans=entity.spans)
+        if entity.concepts:
+            data["concepts"] = entity.concepts
+        if entity.parts and with_parts:
+            data["parts"] = entity.parts
+        if entity.separator != "|":
+            data["separator"] = entity.separator
+        return data
+
+    data: dict[str, Any] = {
         "id": document.id,
-        "entities": [with_confidence(e, spans=e.spans) for e in document.entities],
+        "entities": list(map(of_entity, document.entities)),
         "relations": [with_confidence(r, source=r.source, target=r.target) for r in document.relations],
     }
+    if document.concept_relations:
+        data["concept_relations"] = [
+            {"label": r.label, "source": r.source, "target": r.target}
+            | ({"detail": r.detail} if r.detail else {})
+            for r in document.concept_relations
+        ]
+    return data
 
 
 def document_from_json(data: dict[str, Any]) -> Document:
-    entities = tuple(
-        Entity(e["label"], tuple((start, end) for start, end in e["spans"]), e.get("confidence"))
-        for e in data.get("entities", ())
-    )
+    def entity_of(e: dict[str, Any]) -> Entity:
+        spans = tuple([(start, end) for start, end in e["spans"]])
+        concepts, parts = tuple(e.get("concepts", ())), tuple(e.get("parts", ()))
+        return Entity(e["label"], spans, e.get("confidence"), concepts, parts, e.get("separator", "|"))
+
     relations = tuple(
         Relation(r["label"], r["source"], r["target"], r.get("confidence")) for r in data.get("relations", ())
     )
-    return Document(str(data["id"]), data.get("text", ""), entities=entities, relations=relations)
+    return Document(
+        str(data["id"]),
+        data.get("text", ""),
+        entities=tuple(map(entity_of, data.get("entities", ()))),
+        relations=relations,
+        concept_relations=tuple(ConceptRelation(**r) for r in data.get("concept_relations", ())),
+    )
 
 
 def impossible_annotation(document: Document) -> str | None:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from scorer.documents import Document, Entity, Link, Relation, Span
-from scorer.metrics.base import Metric, Outcome, Weight
+from scorer.metrics.base import Metric, Outcome
+from scorer.metrics.rubric import Weight
+from scorer.spans import overlap
 
 SAME_AS = "same-as"
 
@@ -19,7 +21,7 @@ def cut_at_spaces(entity: Entity, text: str) -> Entity:
     for word in text[start:end].split(" ")[:-1]:
         spans.append((start, start + len(word)))
         start += len(word) + 1
-    return Entity(entity.label, (*spans, (start, end)), entity.confidence)
+    return Entity(entity.label, (*spans, (start, end)), entity.confidence, entity.concepts)
 
 
 def official_order(entity: Entity) -> tuple[int, ...]:
@@ -29,12 +31,10 @@ def official_order(entity: Entity) -> tuple[int, ...]:
     return starts + ends
 
 
-def overlap(one: Entity, other: Entity) -> bool:
-    return any(a <= c < b or c <= a < d for a, b in one.spans for c, d in other.spans)
-
-
 class EHealthKD(Metric):
     name = "ehealthkd"
+    takes = ()
+    on_concepts = False
     verdicts: Mapping[str, Weight] = {
         "correct_A": Weight(1, 1, 1, "A"),
         "incorrect_A": Weight(0, 1, 1, "A"),

@@ -11,7 +11,7 @@ function element(name, attributes = {}, ...children) {
 
 // Shortens long stretches with no annotation. Gives the characters shown, and the x of each offset.
 function condensed(characters, items) {
-  const offsets = items.flatMap(item => item.slice(1)).map(at => Math.min(Math.max(at, 0), characters.length));
+  const offsets = items.flatMap(item => item.slice(1, 5)).map(at => Math.min(Math.max(at, 0), characters.length));
   const stops = [...new Set([0, ...offsets, characters.length])].sort((a, b) => a - b);
   const shown = [], columns = new Map([[0, 0]]);
   stops.slice(1).forEach((stop, n) => {

@@ -48,9 +48,9 @@ function makeBrowser(root) {
 
   function side(passage, system, errors, focus) {
     const characters = [...passage.text], own = passage.systems[system];
-    const quote = ([name, a, b, c, d]) => {
+    const quote = ([name, a, b, c, d, caption]) => {
       const text = (start, end) => characters.slice(Math.max(start, 0), end).join("");
-      return `${text(a, b)}${c === undefined ? "" : " → " + text(c, d)} (${name})`;
+      return caption ?? `${text(a, b)}${c === undefined ? "" : " → " + text(c, d)} (${name})`;
     };
     const inFocus = n => !focus || focus.has(n);
     const above = passage.gold.map((item, n) => ({ item, wrong: !own.right.includes(n) })).filter((_, n) => inFocus(n));
@@ -60,7 +60,9 @@ function makeBrowser(root) {
     ];
     const lines = errors.map(([which, gold, predicted]) => element("li", {}, element("b", {}, data.kinds[which] + ": "),
       [predicted && quote(predicted), gold !== null && quote(passage.gold[gold])].filter(Boolean).join(", instead of ")));
-    const picture = above.length + below.length ? drawing(characters, above, below) : "Does not predict this.";
+    const [top, bottom] = [above, below].map(marks => marks.filter(mark => mark.item[1] !== null));  // a concept may have no mention
+    const blank = above.length + below.length ? "" : "Does not predict this.";
+    const picture = top.length + bottom.length ? drawing(characters, top, bottom) : blank;
     return element("div", { class: "side" }, element("h4", {}, data.systems[system]), picture, element("ul", {}, ...lines));
   }
 

@@ -1,0 +1,87 @@
+"""What a system's `predict` returns, checked, and rebuilt of the plain values that the cache gives back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from scorer import ConceptRelation, Document, Entity, Relation
+from scorer.formats.rows import impossible_annotation
+from systems import System
+from systems.base import SystemFailure
+
+
+def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
+    """The inputs with the system's annotations, in the inputs' order. Given entities are kept as they are."""
+    returned = system.predict(list(documents))
+    answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
+    checked = []
+    for document in documents:
+        if document.id not in answers:
+            raise SystemFailure(f"predict returned no Document for {document.id}. Return one for each input.")
+        try:
+            answer = _rebuilt(answers[document.id], document)
+            fault = impossible_annotation(answer)
+        except (TypeError, ValueError, AttributeError) as error:
+            fault = f"the annotations are malformed ({error})"
+        if fault:
+            raise SystemFailure(f"in document {document.id}, {fault}.")
+        checked.append(_among_given(answer, document) if document.given == "entities" else answer)
+    return checked
+
+
+def _among_given(answer: Document, document: Document) -> Document:
+    position = {entity: n for n, entity in reversed(list(enumerate(document.entities)))}
+    relations = dict.fromkeys(
+        Relation(label, position[source], position[target], confidence)
+        for label, source, target, confidence in answer.links()
+        if source in position and target in position
+    )
+    return replace(answer, entities=tuple(map(_entity, document.entities)), relations=tuple(relations))
+
+
+def _rebuilt(answer: Document, document: Document) -> Document:
+    relations = (
+        Relation(_text(r.label), _number(r.source), _number(r.target), _confidence(r.confidence))
+        for r in answer.relations
+    )
+    return replace(
+        document,
+        entities=tuple(map(_entity, answer.entities)),
+        relations=tuple(relations),
+        concept_relations=tuple(map(_concept_relation, answer.concept_relations)),
+    )
+
+
+def _entity(entity: Entity) -> Entity:
+    spans = tuple([(_number(start), _number(end)) for start, end in entity.spans])
+    concepts, parts = _texts(entity.concepts), _texts(entity.parts)
+    confidence = _confidence(entity.confidence)
+    return Entity(_text(entity.label), spans, confidence, concepts, parts, _text(entity.separator))
+
+
+def _concept_relation(relation: ConceptRelation) -> ConceptRelation:
+    label, source, target = _texts((relation.label, relation.source, relation.target))
+    if not (label and source and target):
+        raise ValueError(f"{relation!r} needs a label and two concept ids")
+    return ConceptRelation(label, source, target, _text(relation.detail))
+
+
+def _number(value: Any) -> Any:
+    """NumPy's and torch's numbers become Python's."""
+    return value.item() if hasattr(value, "item") else value
+
+
+def _confidence(value: Any) -> float | None:
+    return None if value is None else round(float(value), 4)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"a label or an id must be a str, and {value!r} is not")
+    return str.__str__(value)  # an enum's value, where str() would give its name
+
+
+def _texts(values: Sequence[object]) -> tuple[str, ...]:
+    if isinstance(values, str):
+        raise TypeError(f"write ({values!r},) in place of {values!r}")
+    return tuple(map(_text, values))

@@ -1,0 +1,19 @@
+"""When two concept ids, or two relations between concepts, are the same."""
+
+from scorer.documents import ConceptRelation, Document, Entity
+
+
+def bare(id: str) -> str:
+    """BioCreative's scorer takes `MESH:D003693` and `D003693` for one id, and corpora write both."""
+    return id.removeprefix("MESH:")
+
+
+def canonical(relation: ConceptRelation, is_unordered: bool) -> ConceptRelation:
+    """One spelling for all the ways to write a relation."""
+    ids = [bare(relation.source), bare(relation.target)]
+    source, target = sorted(ids) if is_unordered else ids
+    return ConceptRelation(relation.label, source, target, relation.detail)
+
+
+def mentions_of(document: Document, id: str) -> list[Entity]:
+    return [entity for entity in document.entities if bare(id) in map(bare, entity.concepts)]
