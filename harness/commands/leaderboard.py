@@ -41,6 +41,7 @@ def leaderboard(
     if split and split not in splits:
         raise InputError(unknown("split", split, splits))
     report = _history(name, split) if history else _standing(name, split, found)
+    report.task_file = Path(task) if task and Path(task).is_file() else None
     if out:
         text = report.render(format or Path(out).suffix[1:].lower() or "md")
         named = Protected([Path(task)] if task else [])

@@ -45,7 +45,10 @@ def distinct(runs: Sequence[Run]) -> list[Run]:
     runs = list({(run.name, run.seed): run for run in runs}.values())
     if unable := [run for run in runs if not run.scenarios]:
         names = ", ".join(dict.fromkeys(run.name for run in unable))
-        message = f"{names} can do no scenario of {unable[0].corpus.task.name}. See `list`."
+        lacks = " or ".join(dict.fromkeys(run.lacks for run in unable))
+        message = (
+            f"{names} can do no scenario of {unable[0].corpus.task.name}, which needs {lacks}. See `list`."
+        )
         if len(unable) == len(runs):
             raise InputError(message)
         log.warning("%s", message)

@@ -45,7 +45,7 @@ def scored_files(
         if own_gold is None:
             found_split, answered = identify(corpus, part, split, scenario)
             documents = corpus.documents(found_split, answered)
-            if not any(document.entities for document in documents):
+            if not any(map(corpus.metric.has_gold, documents)):
                 raise InputError(f"{corpus.no_gold(found_split)} Or give --gold FILE.")
         else:
             answered = (

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.tasks.fetch import fetch_corpus, is_fetched
-from harness.tasks.task import Scenario, Source, Task, find_task
+from harness.tasks.task import SPLITS, Scenario, Source, Task, find_task
 from scorer import Document, InputError
 from scorer.files import File, natural_order, open_tree
 from scorer.formats import catalogue, tokens
@@ -50,9 +50,19 @@ class Corpus:
 
     @cached_property
     def metric(self) -> Metric:
-        declared = self.task.declared
-        reference = declared.metric or _DEFAULT_METRICS.get(self.format.name, "strict")
-        return metric_for(reference, self.task.file.parent)
+        """It is held against the gold only where the task file sets `symmetric`, as that takes reading."""
+        sources = (source for split in SPLITS for source in self.task.sources(split))
+        gold = (document for source in sources for document in self.read(source))
+        self._declared_metric.refuse_misfit([scenario.subtasks for scenario in self.task.scenarios], gold)
+        return self._declared_metric
+
+    @cached_property
+    def _declared_metric(self) -> Metric:
+        keys = self.task.declared
+        reference = keys.metric or _DEFAULT_METRICS.get(self.format.name, "strict")
+        return metric_for(
+            reference, self.task.file.parent, symmetric=keys.symmetric, match=keys.match, average=keys.average
+        )
 
     def read(self, source: Source) -> list[Document]:
         if source not in self.readings:
@@ -87,8 +97,13 @@ class Corpus:
             raise Unusable(f"{at_odds[0]} {cause}", at_odds)
         reading.problems += tokenised.problems
         reading.passed_over += tokenised.passed_over
-        if unscored := sum(len(document.concept_relations) for document in documents):
-            log.warning("%s: no metric scores its %d relations between concepts yet.", source, unscored)
+        unscored = sum(len(document.concept_relations) for document in documents)
+        if unscored and self._declared_metric.on_concepts is False:
+            log.warning(
+                '%s: its %d relations between concepts are not scored. For those, write metric = "concepts".',
+                source,
+                unscored,
+            )
         if problems := reading.problems:
             log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
         return replace(reading, documents=documents)
@@ -142,7 +157,8 @@ class Corpus:
         return self.read(scenario.sources[split])
 
     def has_gold(self, split: str) -> bool:
-        return any(d.entities for scenario in self.scenarios(split) for d in self.documents(split, scenario))
+        documents = (d for scenario in self.scenarios(split) for d in self.documents(split, scenario))
+        return any(map(self.metric.has_gold, documents))
 
     def no_gold(self, split: str) -> str:
         sources = self.task.sources(split)

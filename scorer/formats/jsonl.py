@@ -21,23 +21,16 @@ NOT_IN_LINES = f"this is JSON, but not JSON Lines. {_EXPECTED}"
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
-        data: dict[str, Any] = {"id": document.id, "text": document.text} | annotations_as_json(document)
+        data: dict[str, Any] = {"id": document.id, "text": document.text} | annotations_as_json(
+            document, with_parts=True
+        )
         for written, entity in zip(data["entities"], document.entities, strict=True):
             written["text"] = document.text_of(entity)
-            separator = "" if entity.separator == "|" else entity.separator
-            written |= _filled(concepts=entity.concepts, parts=entity.parts, separator=separator)
-        concept_relations = [
-            {"label": r.label, "source": r.source, "target": r.target} | _filled(detail=r.detail)
-            for r in document.concept_relations
-        ]
-        data |= _filled(concept_relations=concept_relations, unordered=sorted(document.unordered))
+        if document.unordered:
+            data["unordered"] = sorted(document.unordered)
         if document.title_length is not None:
             data["title_length"] = document.title_length
         yield json.dumps(data, ensure_ascii=False) + "\n"
-
-
-def _filled(**fields: object) -> dict[str, object]:
-    return {key: value for key, value in fields.items() if value}
 
 
 def is_json(text: str) -> bool:

@@ -59,7 +59,7 @@ def test_the_commands_of_the_docs_page(cli, corpus):
 )
 def test_a_brat_project_under_each_metric(cli, corpus, metric, count):
     write("lab.toml", f'train = "corpus"\nmetric = "{metric}"')
-    (result,) = results_of(cli("run", "lab.toml", "dictionary", "--json"))
+    result = results_of(cli("run", "lab.toml", "dictionary", "--json"))[0]
     assert result["f1"] > 0.4
     assert count in result["counts"]
     harness.submit("lab.toml", "dictionary", "out.zip", split="dev")

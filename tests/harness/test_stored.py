@@ -21,8 +21,10 @@ def records():
 
 
 def test_records_give_their_scores_and_pass_the_check(records):
-    scores = {(r["task"], r["scenario"]): r["f1"] for r in harness.leaderboard().results if "counts" in r}
-    assert scores["lab", None] == pytest.approx(0.624)
+    results = [r for r in harness.leaderboard().results if "counts" in r]
+    scores = {(r["task"], r["scenario"] or r["part"]): r["f1"] for r in results}
+    assert shelf.load_all("lab")[0].results[0].scores.f1 == pytest.approx(0.624)
+    assert [scores["lab", part] for part in ("relations", "entities")] == pytest.approx([0.48, 0.72])
     assert [scores["sample-brat", n] for n in (1, 2)] == pytest.approx([0.6538, 0.875], abs=1e-4)
     outcome = harness.check()
     assert (outcome.errors, {change.now - change.before for change in outcome.changes}) == ([], {0})
