@@ -90,7 +90,7 @@ def diff(
         if scenario in (None, result.scenario) and (theirs := other.result(result.scenario)):
             if theirs.gold_hash != result.gold_hash:
                 raise InputError(f"{names[0]} and {names[1]} were scored on different gold. Check --split.")
-            if theirs.metric_hash != result.metric_hash:
+            if theirs.metric != result.metric:
                 raise InputError(
                     f"{names[0]} was scored by {result.metric.title}, and {names[1]} by {theirs.metric.title}. "
                     "Record the older one again."

@@ -50,7 +50,7 @@ class Analysis:
         if not isinstance(result.gold, str) and isinstance(result.metric, Metric):
             return cls(record.name, result, result.gold, result.metric)
         metric = corpus.metric
-        if metric.as_json() != result.metric.as_json():
+        if metric != result.metric:
             raise InputError(
                 f"{record.path}: the metric has changed since this was recorded, from {result.metric.title} "
                 f"to {metric.title}. Restore it, or record again."

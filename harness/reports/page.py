@@ -73,11 +73,7 @@ def _earlier(old: Record, record: Record, result: Result) -> Result | None:
     """The counterpart of a result in an old record, if the two can be compared."""
     is_same_run = (old.task, old.split, old.seed) == (record.task, record.split, record.seed)
     view = old.view_like(result) if is_same_run else None
-    return (
-        view
-        if view and (view.gold_hash, view.metric_hash) == (result.gold_hash, result.metric_hash)
-        else None
-    )
+    return view if view and (view.gold_hash, view.metric) == (result.gold_hash, result.metric) else None
 
 
 def _section(

@@ -143,7 +143,7 @@ class _Terms(NamedTuple):
     part: str | None
     subtasks: str
     gold: str
-    metric: str
+    metric: Rubric
 
 
 def tables_of(records: Sequence[Record]) -> list[Table]:
@@ -155,7 +155,7 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
     for record in records:
         for view in record.views:
             place = _Place(record.task, record.split, view.scenario)
-            terms = _Terms(place, view.part, view.subtasks, hashes[_gold_identity(view)], view.metric_hash)
+            terms = _Terms(place, view.part, view.subtasks, hashes[_gold_identity(view)], view.metric)
             groups[terms].setdefault(names[record.row], []).append((record, view))
 
     tables = []
@@ -172,8 +172,8 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
         rivals = [other for other in groups if other.place == terms.place]
         if any(other.gold != terms.gold for other in rivals):
             table.title += f" · gold {terms.gold[:8]}"
-        if table.metric and any(other.metric != terms.metric for other in rivals):
-            table.title += f" · {table.metric.title}"
+        if any(other.metric != terms.metric for other in rivals):
+            table.title += f" · {terms.metric.title}"
         tables.append(table)
     return sorted(
         tables,

@@ -12,7 +12,7 @@ def history_sheets(found: list[Revision]) -> list[Sheet]:
         record = revision.record
         for result in record.views:
             f1 = result.scores.f1
-            series = record.path, result.scenario, result.part, result.gold_hash, result.metric_hash
+            series = record.path, result.scenario, result.part, result.gold_hash, result.metric
             row = {
                 "System": record.name,
                 "Seed": str(record.seed or ""),

@@ -75,11 +75,6 @@ class Result:
         return self.gold if isinstance(self.gold, str) else gold_hash(self.gold)
 
     @cached_property
-    def metric_hash(self) -> str:
-        """Equal only for the same metric, with the same options and the same code."""
-        return digest(self.metric.as_json())
-
-    @cached_property
     def total(self) -> dict[str, int]:
         return self.metric.total(self.counts.values())
 

@@ -90,8 +90,14 @@ class Rubric:
     code = ""
     """For a plug-in, a hash of its source."""
 
+    def __eq__(self, other: object) -> bool:
+        """Two results may be compared only under equal rubrics."""
+        return isinstance(other, Rubric) and self.as_json() == other.as_json()
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.options, self.code))
+
     def as_json(self) -> dict[str, Any]:
-        """Two results may be compared only if these are equal."""
         return {
             "name": self.name,
             "verdicts": {verdict: list(weight) for verdict, weight in self.verdicts.items()},
