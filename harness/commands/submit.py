@@ -103,8 +103,13 @@ def _pieces(layout: Layout, runs: list[Run], workers: Workers) -> Output:
     if unable := [run.name for run in runs if not run.scenarios]:
         raise InputError(f"{unable[0]} can do no scenario of {corpus.task.name}. See `list`.")
     fallback = replace(runs[0], recipe=Recipe.of(_FALLBACK, {}), train_on=None)
-    needs_fallback = any(run.scenarios != scenarios for run in runs)
-    answers = _predictions([*runs, fallback] if needs_fallback else runs, workers)
+    lacking = [(run, scenario) for run in runs for scenario in scenarios if scenario not in run.scenarios]
+    for run, scenario in lacking:
+        if scenario not in fallback.scenarios:
+            raise InputError(
+                f"neither {run.name} nor {_FALLBACK} can do scenario {scenario.number}. See `list`."
+            )
+    answers = _predictions([*runs, fallback] if lacking else runs, workers)
     for number, run in enumerate(runs, 1):
         for scenario in scenarios:
             if scenario not in run.scenarios:

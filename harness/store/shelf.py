@@ -1,5 +1,7 @@
 """The records in `leaderboards/`: finding them, and keeping new ones without losing others."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -69,8 +71,24 @@ def _namesake(file: object, name: str, owner: str | None) -> str:
 
 def save(new: Sequence[Record]) -> None:
     """Keeps all the records, or none if one would replace a record of something else."""
-    for record in [_in_place_of_earlier(record) for record in new]:
+    for record in [_in_place_of_earlier(_portable_record(record)) for record in new]:
         Writer().text(record.path, dumps(record))
+
+
+def portable(name: str) -> str:
+    """With its paths inside the working folder made relative, so that another checkout reruns its own files."""
+    return re.sub(rf"(^|\+){re.escape(f'{Path.cwd()}{os.sep}')}", r"\1", name)
+
+
+def _portable_record(record: Record) -> Record:
+    return replace(
+        record,
+        task_file=record.task_file and portable(record.task_file),
+        system=record.system and portable(record.system),
+        train_on=list(map(portable, record.train_on)),
+        options={portable(key): value for key, value in record.options.items()},
+        settings={portable(key): value for key, value in record.settings.items()},
+    )
 
 
 def _in_place_of_earlier(record: Record) -> Record:
@@ -83,7 +101,13 @@ def _in_place_of_earlier(record: Record) -> Record:
     if has_other_gold and not _same_place(record.task_file, earlier.task_file):
         raise InputError(_namesake(record.task_file, record.task, earlier.task_file))
     if record.system is not None:
-        return record
+        # A setting that only repeats a default leaves the name alone. Its row must go on following that default.
+        settings = {
+            k: v for k, v in record.settings.items() if k in earlier.settings or f"{k}=" in record.name
+        }
+        return replace(
+            record, settings=settings, chose_train_on=record.chose_train_on and earlier.chose_train_on
+        )
     is_gone = not (earlier.source and Path(earlier.source).exists())
     has_moved = is_gone and shared and all(own.counts == theirs.counts for own, theirs in shared)
     if record.source and not (_same_place(record.source, earlier.source) or has_moved):

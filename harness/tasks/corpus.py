@@ -1,19 +1,20 @@
 """A task's documents, split by split."""
 
+import logging
 import re
 from functools import cached_property
 from pathlib import Path
 
-from harness.places import is_in_working_folder
 from harness.tasks.fetch import fetch_corpus, is_fetched
 from harness.tasks.sources import read_source
-from harness.tasks.task import Scenario, Source, Task, find_task
+from harness.tasks.task import SPLITS, Scenario, Source, Task, find_task
 from scorer import Document, InputError
 from scorer.files import Tree, natural_order
 from scorer.formats import Format, catalogue
 from scorer.metrics import Metric, metric_for
 from scorer.problems import Reading, unknown
 
+log = logging.getLogger("relboard")
 FOLDS = 4
 
 Fold = tuple[int, int]
@@ -27,16 +28,6 @@ class Corpus:
         self.task = task if isinstance(task, Task) else find_task(task)
         self.with_tokens = with_tokens
         self.readings: dict[Source, Reading] = {}
-
-    @classmethod
-    def named_by_record(cls, task: str, *, with_tokens: bool = True) -> "Corpus":
-        """A record is data, and may not choose code to run from outside the working folder."""
-        found = find_task(task)
-        if outside := [file for file in found.code if not is_in_working_folder(file)]:
-            raise InputError(
-                f"{task} needs {outside[0]}, from outside this folder. If you trust it, name the task's file."
-            )
-        return cls(found, with_tokens=with_tokens)
 
     @cached_property
     def format(self) -> Format:
@@ -66,9 +57,20 @@ class Corpus:
 
     @cached_property
     def metric(self) -> Metric:
-        declared = self.task.declared
-        reference = declared.metric or self.format.default_metric(self.read(self.task.sources("train")[0]))
-        return metric_for(reference, self.task.file.parent)
+        keys, train = self.task.declared, self.task.sources("train")[0]
+        reference = keys.metric or self.format.default_metric(self.read(train))
+        metric = metric_for(
+            reference, self.task.file.parent, symmetric=keys.symmetric, match=keys.match, average=keys.average
+        )
+        # Lazily, since the metric looks at the gold only if the task file gives it a reason to.
+        gold = (d for split in SPLITS for source in self.task.sources(split) for d in self.read(source))
+        metric.refuse_misfit([scenario.subtasks for scenario in self.task.scenarios], gold)
+        if not keys.metric and not metric.on_concepts and any(d.concept_relations for d in self.read(train)):
+            log.warning(
+                '%s: its relations between concepts are not scored. For those, write metric = "concepts".',
+                train,
+            )
+        return metric
 
     def read(self, source: Source) -> list[Document]:
         if source not in self.readings:
@@ -128,7 +130,8 @@ class Corpus:
         return self.read(scenario.sources[split])
 
     def has_gold(self, split: str) -> bool:
-        return any(d.entities for scenario in self.scenarios(split) for d in self.documents(split, scenario))
+        documents = (d for scenario in self.scenarios(split) for d in self.documents(split, scenario))
+        return any(map(self.metric.has_gold, documents))
 
     def no_gold(self, split: str) -> str:
         sources = self.task.sources(split)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,40 @@ def test_the_training_data_is_a_default_too(train_on, passed):
     harness.run(task, _with_defaults(), split="holdout", train_on=train_on, record=True)
     _with_defaults(train_on=("dev",))
     assert harness.check().passed == passed
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_a_sweep_over_the_default_value_does_not_pin_it(is_recorded):
+    if is_recorded:
+        harness.run("sample", _with_defaults(), record=True)
+        harness.run("sample", _with_defaults(), settings={"on": True}, record=True)
+    harness.run("sample", _with_defaults(), sweep={"on": [True, False]}, record=True)
+    _with_defaults(on=False)
+    assert [change.name for change in harness.check().changes if change.is_drop] == ["mine.py:Mine"]
+
+
+def test_a_recorded_setting_whose_option_is_gone_is_an_error(cli):
+    harness.run("sample", _with_defaults(), settings={"size": 2}, record=True)
+    write("mine.py", Path("mine.py").read_text().replace("size:", "width:"))
+    ran = cli("check", "--record")
+    assert (ran.status, "size set" in ran.err, len(list(Path("leaderboards").rglob("*.json")))) == (
+        2,
+        True,
+        1,
+    )
+
+
+def test_another_checkout_reruns_its_own_files_though_the_paths_were_absolute(monkeypatch, tmp_path):
+    write("one/t.toml", f"train = '{SAMPLE}/train.pubtator'")
+    monkeypatch.chdir("one")
+    _with_defaults()
+    system = f"{Path.cwd()}/mine.py:Mine"
+    harness.compare(Path.cwd() / "t.toml", [system, "dictionary"], record=True)
+    assert harness.check(Path.cwd() / "t.toml", system)
+    monkeypatch.chdir(shutil.copytree(tmp_path / "one", tmp_path / "two"))
+    _with_defaults(on=False)
+    outcome = harness.check("t.toml")
+    assert (outcome.errors, outcome.passed) == ([], False)
 
 
 def test_accepting_a_run_that_new_defaults_rename_leaves_one_record():

@@ -170,7 +170,7 @@ def test_concepts_that_no_metric_scores_are_named(cli):
     write("train.pubtator", CDR + TYPED + LINK)
     task = write("a.toml", 'train = "train.pubtator"')
     assert "2 relations between concepts" in cli("validate", task, "train.pubtator", "--split", "train").out
-    assert "2 relations between concepts" in cli("data", "inspect", task).err
+    assert "relations between concepts are not scored" in cli("data", "inspect", task).err
 
 
 def test_what_other_formats_cannot_hold_is_counted():
