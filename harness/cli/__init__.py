@@ -1,54 +1,42 @@
-"""The command line: a thin layer over the Python API."""
+"""The command line: a thin layer over the Python API.
+
+An argument or option has the name of the verb's parameter, so that a command passes it on as it is.
+"""
 
 import gc
 import logging
+import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from harness.cli import corpora, files, runs
 from harness.version import VERSION
 
-app = typer.Typer(
-    help="Run, score and compare systems on clinical relation extraction shared tasks.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,  # rich's help would take longer to load than all else
-    pretty_exceptions_enable=False,
-)
-for command in (
-    runs.compare,
-    runs.run,
-    files.score,
-    runs.leaderboard,
-    files.diff,
-    files.submit,
-    files.validate,
-):
-    app.command()(command)
-for other in (runs.check, corpora.train, corpora.predict, corpora.convert):
-    app.command()(other)
-app.command("list")(corpora.available)
-app.add_typer(corpora.data, name="data")
+_COMMANDS = [
+    runs.compare, runs.run, files.score, runs.leaderboard, files.diff, files.submit, files.validate,
+    runs.check, corpora.train, corpora.predict, corpora.convert, corpora.available, corpora.data,
+]  # fmt: skip
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"relboard {VERSION}")
-        raise typer.Exit
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, where click would sort them."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would exit with 1, which here means that a check failed
+            sys.exit(128 + signal.SIGINT)
 
 
-@app.callback()
-def _options(
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
-    debug: Annotated[
-        bool, typer.Option("--debug", help="Show the traceback of a system that crashes.")
-    ] = False,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(cls=_Commands, commands=_COMMANDS, context_settings={"show_default": True})
+@click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
+@click.option("--debug", is_flag=True, help="Show the traceback of a system that crashes.")
+@click.version_option(VERSION, message="relboard %(version)s", help="Show the version.")
+def relboard(quiet: bool, debug: bool) -> None:
+    """Run, score and compare systems on clinical relation extraction shared tasks."""
     log = logging.getLogger("relboard")
     log.handlers = [logging.StreamHandler()]
     log.propagate = False
@@ -64,7 +52,7 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="relboard")
+        relboard(prog_name="relboard")
     except (InputError, SystemFailure, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(1 if isinstance(error, SystemFailure) else 2)

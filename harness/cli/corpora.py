@@ -1,81 +1,80 @@
 """Commands on corpora, models and one's own texts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Argument, Option
+from click import argument, command, group, option
 
 import harness
 from harness.cli import shared
-from harness.cli.shared import pairs, show_sheets
-
-data = typer.Typer(help="Fetch and inspect corpora.", no_args_is_help=True, rich_markup_mode=None)
+from harness.cli.shared import show_sheets
 
 
-@data.command()
-def fetch(
-    task: shared.Task,
-    submissions: Annotated[bool, Option("--submissions", help="Also the participants' submissions.")] = False,
-) -> None:
+@group()
+def data() -> None:
+    """Fetch and inspect corpora."""
+
+
+@data.command(epilog=shared.TASK)
+@argument("task")
+@option("--submissions", is_flag=True, help="Also the participants' submissions.")
+def fetch(**choices: Any) -> None:
     """Download a corpus, and check its hashes."""
-    print(harness.fetch(task, submissions=submissions))
+    print(harness.fetch(**choices))
 
 
-@data.command()
-def inspect(task: shared.Task) -> None:
+@data.command(epilog=shared.TASK)
+@argument("task")
+def inspect(task: str) -> None:
     """Show a corpus's sizes, labels and flaws."""
     show_sheets(harness.inspect(task))
 
 
-def train(
-    task: shared.Task,
-    system: shared.System,
-    out: Annotated[Path, Option(help="The model's folder.")],
-    train_on: shared.TrainOn = None,
-    seed: shared.Seed = 0,
-    settings: shared.Settings = None,
-) -> None:
+@command(epilog=shared.TASK_AND_SYSTEM)
+@argument("task")
+@argument("system")
+@option("--out", type=Path, required=True, help="The model's folder.")
+@shared.train_on
+@shared.seed
+@shared.settings
+def train(**choices: Any) -> None:
     """Train a system, and keep the model in a folder."""
-    print(harness.train(task, system, out, train_on=train_on, seed=seed, settings=pairs(settings)))
+    print(harness.train(**choices))
 
 
-def predict(
-    model: Annotated[Path, Argument(help="A folder from `train`.")],
-    inputs: Annotated[
-        list[str] | None, Argument(help="Files, folders or zips. Default: standard input.")
-    ] = None,
-    out: Annotated[Path | None, Option(help="Default: JSON Lines on standard output.")] = None,
-    from_format: shared.From = None,
-    to: shared.To = None,
-    system: Annotated[str | None, Option(help="file.py:Class, for a model of your own system.")] = None,
-    settings: shared.Settings = None,
-    force: shared.Force = False,
-) -> None:
-    """Apply a model to your own texts."""
-    harness.predict(
-        model,
-        inputs or ["-"],
-        out and str(out),
-        from_format=from_format,
-        to=to,
-        system=system,
-        settings=pairs(settings),
-        force=force,
-    )
+@command()
+@argument("model", type=Path)
+@argument("inputs", nargs=-1)
+@option("--out", metavar="PATH", help="With - or by default, JSON Lines go to standard output.")
+@shared.from_format
+@shared.to
+@option("--system", help="file.py:Class, for a model of your own system.")
+@shared.settings
+@shared.force
+def predict(inputs: tuple[str, ...], **choices: Any) -> None:
+    """Apply a model to your own texts.
+
+    MODEL is a folder from `train`. INPUTS are files, folders or zips; with none, it reads standard input.
+    """
+    harness.predict(inputs=inputs or ["-"], **choices)
 
 
-def convert(
-    source: Annotated[Path, Argument(help="A file, a folder or a zip.")],
-    out: Annotated[Path, Argument(help="A file or, for brat, a folder.")],
-    from_format: shared.From = None,
-    to: shared.To = None,
-    force: shared.Force = False,
-) -> None:
-    """Convert between formats, and say what the target cannot hold."""
-    harness.convert(source, out, from_format=from_format, to=to, force=force)
+@command()
+@argument("source", type=Path)
+@argument("out", type=Path)
+@shared.from_format
+@shared.to
+@shared.force
+def convert(**choices: Any) -> None:
+    """Convert between formats, and say what the target cannot hold.
+
+    SOURCE is a file, a folder or a zip. OUT is a file or, for brat, a folder.
+    """
+    harness.convert(**choices)
 
 
-def available(system: Annotated[str | None, Argument(help="Show this system's options.")] = None) -> None:
-    """List the tasks and the systems."""
+@command("list")
+@argument("system", required=False)
+def available(system: str | None) -> None:
+    """List the tasks and the systems, or one SYSTEM's options."""
     show_sheets(harness.available(system))

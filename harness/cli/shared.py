@@ -1,41 +1,52 @@
-"""Arguments that several commands take, and how results are shown."""
+"""Options that several commands take, and how results are shown."""
 
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-from typer import Argument, Option
+import click
+from click import option
 
 if TYPE_CHECKING:
     from harness.reports.report import Report
     from harness.reports.sheet import Sheet
 
-Task = Annotated[str, Argument(help="A task's name, or a TOML file.")]
-AnyTask = Annotated[str | None, Argument(help="A task's name, or a TOML file. Default: all.")]
-System = Annotated[str, Argument(help="A system's name, A+B for a vote, or file.py:Class.")]
-Split = Annotated[str, Option(help="dev, holdout or test.")]
-AnySplit = Annotated[str | None, Option(help="dev, holdout, test or train.")]
-Scenario = Annotated[int | None, Option(help="Only this scenario.")]
-Gold = Annotated[Path | None, Option(help="Score against this file in place of the task's gold.")]
-TrainOn = Annotated[str | None, Option(help="Splits and other tasks, such as train,dev,clinkart-it.")]
-Seed = Annotated[int, Option(help="The first random seed.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="[SYSTEM.]KEY=VALUE", help="Set an option.")]
-Jobs = Annotated[int, Option(help="Run this many jobs at once, sharing the cores.")]
-Record = Annotated[bool, Option("--record", help="Keep the result in leaderboards/.")]
-Force = Annotated[bool, Option("--force", help="In a folder, replace texts and annotations that differ.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-From = Annotated[str | None, Option("--from", help="pubtator, brat, brat-sentences, xmi, jsonl or text.")]
-To = Annotated[str | None, Option(help="pubtator, brat, brat-sentences, jsonl or csv.")]
+TASK = "TASK is a built-in task's name, or a TOML file."
+SYSTEM = "SYSTEM is a system's name, A+B for a vote, or file.py:Class."
+TASK_AND_SYSTEM = f"{TASK} {SYSTEM}"
 
 
-def pairs(written: Iterable[str] | None) -> dict[str, str]:
-    split = [item.partition("=") for item in written or ()]
-    for key, sign, _ in split:
+def pairs(context: click.Context, parameter: click.Parameter, written: Iterable[str]) -> dict[str, str]:
+    """Reads a repeated KEY=VALUE option."""
+    values = {}
+    for item in written:
+        key, sign, value = item.partition("=")
         if not sign:
-            raise typer.BadParameter(f"'{key}' has no value. Expected KEY=VALUE.")
-    return {key.strip(): value for key, _, value in split}
+            raise click.BadParameter(f"'{key}' has no value. Expected KEY=VALUE.")
+        values[key.strip()] = value
+    return values
+
+
+split = option("--split", help="dev, holdout, test or train.")
+scenario = option("--scenario", type=int, help="Only this scenario.")
+gold = option("--gold", type=Path, help="Score against this file in place of the task's gold.")
+train_on = option("--train-on", metavar="A,B", help="Splits and other tasks, such as train,dev,clinkart-it.")
+seed = option("--seed", default=0, help="The first random seed.")
+settings = option(
+    "--set", "settings", multiple=True, callback=pairs, metavar="[SYSTEM.]KEY=VALUE", help="Set an option."
+)
+jobs = option("--jobs", default=1, help="Run this many jobs at once, sharing the cores.")
+record = option("--record", is_flag=True, help="Keep the result in leaderboards/.")
+force = option("--force", is_flag=True, help="In a folder, replace texts and annotations that differ.")
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+from_format = option(
+    "--from",
+    "from_format",
+    metavar="FORMAT",
+    help="Such as pubtator, brat, brat-sentences, xmi, jsonl or text, or file.py:Class for your own.",
+)
+to = option("--to", metavar="FORMAT", help="Such as pubtator, brat, brat-sentences, jsonl or csv.")
 
 
 def show_sheets(sheets: Iterable["Sheet"]) -> None:
@@ -52,4 +63,4 @@ def show(report: "Report", as_json: bool) -> None:
     for name, cause in dict.fromkeys((failure.name, failure.cause) for failure in report.failures):
         print(f"{name} failed: {cause}", file=sys.stderr)
     if report.failures:
-        raise typer.Exit(2 if all(failure.is_bad_input for failure in report.failures) else 1)
+        sys.exit(2 if all(failure.is_bad_input for failure in report.failures) else 1)
