@@ -14,16 +14,6 @@ from scorer.problems import InputError, unknown
 T = TypeVar("T")
 _ABOUT = "relboard"
 _SCALARS = (bool, int, float, str)
-_BOOLEANS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
 
 
 def option(
@@ -112,28 +102,34 @@ def fill(cls: type[T], settings: Mapping[str, object], owner: str) -> T:
 
 
 def _convert(setting: object, hint: Any) -> object:
-    text, choices = str(setting).strip(), typing.get_args(hint)
-    if typing.get_origin(hint) in (typing.Union, types.UnionType):
-        kind = next(choice for choice in choices if choice is not type(None))
-        return None if text.lower() in ("none", "") and type(None) in choices else _convert(setting, kind)
-    if typing.get_origin(hint) is Literal:
-        by_text = {str(choice): choice for choice in choices}
-        if text not in by_text:
-            raise ValueError(" or ".join(by_text))
-        return by_text[text]
-    if hint is bool:
-        if text.lower() not in _BOOLEANS:
-            raise ValueError("true or false")
-        return _BOOLEANS[text.lower()]
-    if hint in (int, float):
-        try:
-            return hint(text)
-        except ValueError:
-            raise ValueError("a whole number" if hint is int else "a number, such as 0.5") from None
-    return str(setting) if hint is str else setting
+    """Raises a ValueError that says what was expected."""
+    import click  # not at the top, because each job of a user's system imports this module afresh
+
+    text = str(setting).strip()
+    if typing.get_origin(hint) in (typing.Union, types.UnionType):  # `declared` leaves only `X | None`
+        return None if text.lower() in ("none", "") else _convert(setting, typing.get_args(hint)[0])
+
+    readers: dict[object, tuple[Any, str]] = {
+        bool: (click.BOOL, "true or false"),
+        int: (click.INT, "a whole number"),
+        float: (click.FLOAT, "a number, such as 0.5"),
+    }
+    if choices := typing.get_args(hint):
+        reader, expected = click.Choice(choices), " or ".join(map(str, choices))
+    elif hint in readers:
+        reader, expected = readers[hint]
+    else:
+        return str(setting) if hint is str else setting
+    if hint is bool and not text:  # click would take it for false
+        raise ValueError(expected)
+    try:
+        return reader.convert(text, None, None)
+    except click.BadParameter:
+        raise ValueError(expected) from None
 
 
 def _within(value: object, least: float, most: float) -> object:
-    if isinstance(value, int | float) and not (least <= value <= most and math.isfinite(value)):
+    """click's own ranges let NaN and infinity through."""
+    if isinstance(value, int | float) and not (least <= value <= most and abs(value) < math.inf):
         raise ValueError(f"a number from {least:g}" + (f" to {most:g}" if math.isfinite(most) else " up"))
     return value

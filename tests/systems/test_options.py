@@ -1,0 +1,70 @@
+import subprocess
+import sys
+from dataclasses import dataclass
+from typing import Literal
+
+import pytest
+from helpers import ROOT
+
+from scorer import InputError
+from systems.options import fill, option
+
+
+@dataclass(frozen=True)
+class Options:
+    share: float = option(0.5, least=0, most=1)
+    size: None | int = option(None, least=1)  # noqa: RUF036
+    lower: bool = True
+    mode: Literal["fast", 2, ""] = "fast"
+    side: Literal["left", "right"] | None = None
+    name: str = ""
+    words: tuple[str, ...] = ()
+
+
+@pytest.mark.parametrize(
+    ("key", "setting", "value"),
+    [
+        ("share", ".5", 0.5),
+        ("share", 1, 1.0),
+        ("size", " 1_000 ", 1000),
+        ("size", "None", None),
+        ("lower", "Yes", True),
+        ("lower", "off", False),
+        ("lower", False, False),
+        ("mode", "2", 2),
+        ("mode", "", ""),
+        ("side", "left", "left"),
+        ("side", "", None),
+        ("name", " none ", " none "),
+        ("words", ("a", "b"), ("a", "b")),
+    ],
+)
+def test_settings_are_read_as_people_type_them(key, setting, value):
+    assert repr(getattr(fill(Options, {key: setting}, "mine"), key)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("key", "setting", "expected"),
+    [
+        ("share", "0,5", "a number, such as 0.5"),
+        ("share", "2", "a number from 0 to 1"),
+        ("share", "nan", "a number from 0 to 1"),
+        ("size", 2.5, "a whole number"),
+        ("size", "0", "a number from 1 up"),
+        ("lower", "", "true or false"),
+        ("lower", "maybe", "true or false"),
+        ("side", "up", "left or right"),
+    ],
+)
+def test_a_bad_setting_is_told_what_was_expected(key, setting, expected):
+    with pytest.raises(InputError) as refusal:
+        fill(Options, {key: setting}, "mine")
+    assert str(refusal.value) == f"mine: {key}={setting} will not do. Expected {expected}."
+
+
+def test_a_job_without_settings_does_not_load_click():
+    code = (
+        "import sys, harness.runs.execution; from systems import registry; "
+        "registry.find('dictionary').create({}); sys.exit('click' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
