@@ -189,9 +189,9 @@ def test_an_excerpt_reads_the_scored_sentences_as_the_whole_file_does(damage, li
     assert pairs_in(quick[1]) == [("alto", "ureas")]
 
 
-def test_tokens_round_trip_and_must_fit_their_text():
+def test_tokens_are_read_and_must_fit_their_text():
     document = Document("7", "Urea alta. Bien", sentences=(((0, 4), (5, 9), (9, 10)), ((11, 15),)))
-    tree = tree_of((f"folder/{name}", text) for name, text in tokens.write([document]))
+    tree = tree_of([("folder/7.tsv", "1-1\t0-4\tUrea\n1-2\t5-9\talta\n1-3\t9-10\t.\n\n2-1\t11-15\tBien\n\n")])
     assert tokens.read(tree, [replace(document, sentences=())]).usable() == [document]
     with pytest.raises(InputError, match=r"7\.tsv:2: the text has 'baja'"):
         tokens.read(tree, [Document("7", "Urea baja. Bien")]).usable()

@@ -78,7 +78,7 @@ SOUND = {
     "brat-sentences": BRAT,
     "xmi": {"a.xmi": XMI},
     "jsonl": {"a.jsonl": "".join(jsonl.write([DOCUMENT])).encode()},
-    "tokens": {name: text.encode() for name, text in tokens.write([DOCUMENT])},
+    "tokens": {"1.tsv": b"1-1\t0-4\tUrea\n1-2\t5-9\talta\n\n"},
 }
 DEBRIS = [
     b"",
