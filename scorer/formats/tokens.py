@@ -142,14 +142,3 @@ def _check_coverage(tokens: Sequence[_Token], text: str, log: Log) -> None:
         log.refuse(
             None, f"the tokens stop before {quoted(text[end:].strip())}. Use the whole file, or remove it."
         )
-
-
-def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
-    """The name and the content of each file."""
-    for document in documents:
-        blocks = (
-            "".join(f"{i}-{j}\t{a}-{b}\t{document.text[a:b]}\n" for j, (a, b) in enumerate(sentence, 1))
-            + "\n"
-            for i, sentence in enumerate(document.sentences, 1)
-        )
-        yield f"{document.id}.tsv", "".join(blocks)
