@@ -3,11 +3,13 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from operator import add
+from operator import add, itemgetter
+from typing import NamedTuple
 
-from scorer.documents import Document, Entity, Relation
+from scorer.documents import Document, Entity, Relation, Span
 from scorer.files import Decoded, File, with_line_feeds
 from scorer.formats import quotes, standoff
 from scorer.formats.excerpt import relevant_lines
@@ -55,6 +57,76 @@ class _Text:
         return starts
 
 
+@dataclass(slots=True)
+class _Annotations:
+    """Those of one sentence, with offsets from its start."""
+
+    entities: list[Entity] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+
+
+class _Address(NamedTuple):
+    """Where an entity was put: its sentence's position in the text, and its own among that one's entities."""
+
+    sentence: int
+    entity: int
+
+
+class _Placement:
+    """Shares a file's entities and relations out among its sentences, as the official scorer does."""
+
+    def __init__(self, sentences: Sequence[str], starts: Sequence[int], log: Log) -> None:
+        self.sentences = sentences
+        self.starts = starts
+        self.ends = list(map(add, starts, map(len, sentences)))
+        self.log = log
+        self.by_sentence: dict[int, _Annotations] = defaultdict(_Annotations)
+        self.addresses: dict[str, _Address] = {}
+
+    def add_entity(self, mention: standoff.Mention) -> None:
+        """It belongs to the first sentence that ends after its start."""
+        start = mention.spans[0][0]
+        sentence = bisect_right(self.ends, start)
+        if sentence == len(self.sentences):
+            cause = f"{mention.id} starts at {start}, beyond the text's end. Check its offsets."
+            self.log.refuse(mention.line, cause)
+            return
+        entities = self.by_sentence[sentence].entities
+        entities.append(Entity(mention.label, self._spans_in(sentence, mention)))
+
+        address = _Address(sentence, len(entities) - 1)
+        namesake = self.addresses.get(mention.id)
+        if namesake and namesake.sentence == sentence:  # the official scorer finds the one that sorts first
+            address = min(namesake, address, key=self._official_order)
+        self.addresses[mention.id] = address
+
+    def add_relation(self, arc: standoff.Arc) -> None:
+        source, target = self.addresses.get(arc.source), self.addresses.get(arc.target)
+        if source is None or target is None:  # the entity was refused, and that has been reported
+            return
+        if source.sentence == target.sentence:
+            relation = Relation(arc.label, source.entity, target.entity)
+            self.by_sentence[source.sentence].relations.append(relation)
+        else:
+            cause = f"{arc.source} and {arc.target} are in different sentences. Drop the relation."
+            self.log.repair(arc.line, cause, Official.STOPS)
+
+    def _spans_in(self, sentence: int, mention: standoff.Mention) -> tuple[Span, ...]:
+        offset = self.starts[sentence]
+        spans = [(start - offset, end - offset) for start, end in mention.spans]
+        if len(spans) == 1:
+            start, end = spans[0]
+            if not 0 <= start <= end <= len(self.sentences[sentence]):
+                self.log.note(mention.line, f"{mention.id} does not lie within one sentence.")
+        elif sentence > 0:  # the official scorer never sorts fragments in the first sentence
+            spans.sort(key=itemgetter(0))
+        return tuple(spans)
+
+    def _official_order(self, address: _Address) -> tuple[int, ...]:
+        entity = self.by_sentence[address.sentence].entities[address.entity]
+        return official_order(cut_at_spaces(entity, self.sentences[address.sentence]))
+
+
 def read(
     text_file: File,
     annotations: File | None,
@@ -81,15 +153,21 @@ def read(
         }
         ids = {found: document.id for found, document in answered.items()}
 
-    placed: dict[int, tuple[list[Entity], list[Relation]]] = {}
+    placed: dict[int, _Annotations] = {}
     if annotations is not None:
         log = reading.log(annotations.name)
         content = with_line_feeds(_decode(annotations, log, mark=Official.STOPS).text)
         placed = _annotations(content, text, text_log, log, reading, set(ids) if quick else None)
 
     for position, id in ids.items():
-        entities, relations = placed.get(position, ((), ()))
-        document = Document(id, text.sentences[position], "xx", (), tuple(entities), tuple(relations), True)
+        own = placed.get(position) or _Annotations()
+        document = Document(
+            id,
+            text.sentences[position],
+            entities=tuple(own.entities),
+            relations=tuple(own.relations),
+            is_sentence=True,
+        )
         if position in answered and answered[position].text != document.text:
             document = _respaced(document, answered[position].text, text.line_numbers[position], text_log)
         reading.documents.append(document)
@@ -116,11 +194,12 @@ def _check_blank_lines(text: _Text, log: Log) -> None:
 
 def _annotations(
     content: str, text: _Text, text_log: Log, log: Log, reading: Reading, wanted: set[int] | None
-) -> dict[int, tuple[list[Entity], list[Relation]]]:
+) -> dict[int, _Annotations]:
     if wanted is not None and len(content) > _EXCERPT_FROM and len(wanted) < len(text.sentences) / 2:
         # An excerpt is trusted only while it is faultless; otherwise every line gets its turn.
         trial = Reading()
         starts = text.starts(text.official)
+        # From the line feed before it, since an entity that starts there belongs to the sentence.
         ranges = [(starts[i] - 1, starts[i] + len(text.sentences[i])) for i in sorted(wanted)]
         lines = relevant_lines(content, ranges)
         placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial)
@@ -134,52 +213,25 @@ def _annotations(
 
 def _place(
     lines: Iterable[tuple[int, str]], text: _Text, text_log: Log, log: Log, reading: Reading
-) -> dict[int, tuple[list[Entity], list[Relation]]]:
+) -> dict[int, _Annotations]:
     """Entities and relations by the position of their sentence."""
     parsed = standoff.Parser(log).parse(lines)
     reading.passed_over += parsed.passed_over
     for number, cause in parsed.beyond_2020:
         log.repair(number, cause, Official.STOPS)
     counting = quotes.counting(text.forms(), parsed.mentions)
-    form = counting.text
-    starts = text.starts(form)
-    if form.removeprefix(text.mark) != text.official:
-        _report_shift(text, form, text_log)
+    if counting.text.removeprefix(text.mark) != text.official:
+        _report_shift(text, counting.text, text_log)
     if counting.unit:
         log.repair(None, f"the offsets count {counting.unit.name}. Count characters.", Official.MISREADS)
     counting.note_misquotes(log)
 
-    ends = list(map(add, starts, map(len, text.sentences)))
-    placed: dict[int, tuple[list[Entity], list[Relation]]] = defaultdict(lambda: ([], []))
-    where: dict[str, tuple[int, int]] = {}
-    for line, id, label, spans, _ in counting.mentions:
-        position = bisect_right(ends, spans[0][0])
-        if position == len(ends):
-            log.refuse(line, f"{id} starts at {spans[0][0]}, beyond the text's end. Check its offsets.")
-            continue
-        offset = starts[position]
-        relative = [(start - offset, end - offset) for start, end in spans]
-        if position and len(relative) > 1:  # the official scorer never sorts in the first sentence
-            relative.sort(key=lambda span: span[0])
-        if not 0 <= relative[0][0] <= relative[-1][1] <= ends[position] - offset and len(relative) == 1:
-            log.note(line, f"{id} does not lie within one sentence.")
-        entities = placed[position][0]
-        entities.append(Entity(label, tuple(relative)))
-        here = position, len(entities) - 1
-        if (earlier := where.get(id)) and earlier[0] == position:
-            sentence = text.sentences[position]
-            here = min(earlier, here, key=lambda at: official_order(cut_at_spaces(entities[at[1]], sentence)))
-        where[id] = here
-    for line, label, source, target, _, _ in parsed.arcs:
-        if source not in where or target not in where:
-            continue
-        if where[source][0] == where[target][0]:
-            placed[where[source][0]][1].append(Relation(label, where[source][1], where[target][1]))
-        else:
-            log.repair(
-                line, f"{source} and {target} are in different sentences. Drop the relation.", Official.STOPS
-            )
-    return placed
+    placement = _Placement(text.sentences, text.starts(counting.text), log)
+    for mention in counting.mentions:
+        placement.add_entity(mention)
+    for arc in parsed.arcs:
+        placement.add_relation(arc)
+    return placement.by_sentence
 
 
 def _report_shift(text: _Text, form: str, log: Log) -> None:
@@ -193,9 +245,8 @@ def _report_shift(text: _Text, form: str, log: Log) -> None:
 
 def _respaced(document: Document, wanted: str, line: int, log: Log) -> Document:
     moved = moved_onto(document, wanted)
-    if moved.entities == document.entities or document.text.translate(_INVISIBLE) == wanted.translate(
-        _INVISIBLE
-    ):
+    looks_the_same = document.text.translate(_INVISIBLE) == wanted.translate(_INVISIBLE)
+    if looks_the_same or moved.entities == document.entities:
         return document
     cause = "spacing or punctuation differs from the input's, which shifts entities. Use the input's text."
     log.repair(line, cause, Official.MISREADS)
