@@ -11,7 +11,10 @@ from scorer.formats.catalogue import FORMATS
 
 
 def copies(documents: Sequence[Document], count: int) -> list[Document]:
-    """Each with an id and a text of its own, or the harness would take it for the document being scored."""
+    """Each has an id and a text of its own, so that no cache can answer for another.
+
+    The leak guard still knows them for copies, so a task's splits must be made from different documents.
+    """
     return [
         replace(document, id=f"{document.id}{n:03}", text=f"{document.text} {n}", sentences=())
         for n in range(count)

@@ -19,23 +19,23 @@ FEATURES = {
         "compare('t.toml', ['dictionary', 'word2vec'])",
     ),
     "submit": (
-        "submit t.toml dictionary --split dev --out run.txt",
-        "submit('t.toml', 'dictionary', 'run.txt', split='dev')",
+        "submit t.toml dictionary --split dev --out run.txt --force",
+        "submit('t.toml', 'dictionary', 'run.txt', split='dev', force=True)",
     ),
     "score": ("score t.toml gold.txt --split train", "score('t.toml', 'gold.txt', split='train')"),
     "validate": ("validate t.toml gold.txt --split train", "validate('t.toml', 'gold.txt', split='train')"),
     "diff": (
-        "diff t.toml run.txt gold.txt --split dev",
-        "diff('t.toml', 'run.txt', 'gold.txt', split='dev')",
+        "diff t.toml run.txt dev.txt --split dev",
+        "diff('t.toml', 'run.txt', 'dev.txt', split='dev')",
     ),
     "check": ("check t.toml dictionary", "check('t.toml', 'dictionary')"),
     "leaderboard (HTML)": ("leaderboard t.toml --out page.html", "leaderboard('t.toml').render('html')"),
-    "convert": ("convert gold.txt brat.zip", "convert('gold.txt', 'brat.zip')"),
+    "convert": ("convert gold.txt brat.zip --force", "convert('gold.txt', 'brat.zip', force=True)"),
     "data inspect": ("data inspect t.toml", "inspect('t.toml')"),
     "train (dictionary)": ("train t.toml dictionary --out kept", "train('t.toml', 'dictionary', 'kept')"),
     "predict (crf)": (
-        "predict ../links gold.txt --out out.csv",
-        "predict('../links', 'gold.txt', 'out.csv')",
+        "predict ../links gold.txt --out out.csv --force",
+        "predict('../links', 'gold.txt', 'out.csv', force=True)",
     ),
 }
 ONE_DOCUMENT = {
@@ -43,27 +43,29 @@ ONE_DOCUMENT = {
     "predict (crf)": (FEATURES["predict (crf)"][0], ""),
 }
 ONE_SENTENCE = {
-    "predict (crf)": ("predict ../typed gold.txt --out out.ann", ""),
+    "predict (crf)": ("predict ../typed gold.txt --out out.ann --force", ""),
     "score --errors": ("score sample-brat out.ann --gold gold.ann --errors", ""),
 }
 
 
 def measure() -> list[Sheet]:
-    documents = [document for document in Corpus("e3c-en").pool if document.relations][:6]
+    cases = [document for document in Corpus("e3c-en").pool if document.relations]
+    documents, dev = cases[:6], cases[6:8]
     sentences = Corpus("ehealthkd-2020").pool[:2]
     harness.train("sample", "crf", "links")
     harness.train("sample-brat", "crf", "typed")
 
     def many(scale: int) -> None:
         save(copies(documents, scale), "gold.txt")
-        Path("t.toml").write_text('train = "gold.txt"\nlanguage = "en"')
+        save(copies(dev, scale), "dev.txt")
+        Path("t.toml").write_text('train = "gold.txt"\ndev = "dev.txt"\nlanguage = "en"')
 
     def long_sentence(scale: int) -> None:
         save([joined(sentences * scale, as_sentence=True)], "gold.ann", "brat-sentences")
 
     entities = sum(len(sentence.entities) for sentence in sentences)
     return [
-        _table(f"{len(documents)} English cases", many, FEATURES),
+        _table(f"{len(documents)} English cases, and {len(dev)} more for dev", many, FEATURES),
         _table(
             "One document of those cases", lambda n: save([joined(documents * n)], "gold.txt"), ONE_DOCUMENT
         ),

@@ -10,18 +10,22 @@ import harness
 from benchmarks.inputs import copies, save
 from benchmarks.timing import command, seconds_of
 from harness.reports.sheet import Sheet
+from harness.runs import plugins
+from harness.runs.execution import execute
+from harness.runs.job import Job
+from harness.runs.recipe import Recipe
 from harness.tasks.corpus import Corpus
 from scorer import statistics
 from scorer.metrics import METRICS
 from systems import registry
 
-LEADERBOARDS = Path(__file__).parent.parent / "leaderboards"
+ROOT = Path(__file__).parent.parent
 
 
 def measure() -> list[Sheet]:
     Path("teams").symlink_to(harness.fetch("ehealthkd-2020", submissions=True) / "submissions")
     shutil.copy(harness.fetch("testlink-eu") / "training.txt", "eu.txt")
-    shutil.copytree(LEADERBOARDS, "leaderboards")
+    shutil.copytree(ROOT / "leaderboards", "leaderboards")
     save(copies(Corpus("testlink-eu").pool, 30), "eu30.txt")
     jobs = {
         "--help": ("--help", 5),
@@ -37,7 +41,16 @@ def measure() -> list[Sheet]:
     usages = {name: command(*job) for name, job in jobs.items()}
     rows = [[name, f"{usage.seconds:.2f}", f"{usage.megabytes:.0f}"] for name, usage in usages.items()]
     size = f"The page takes {Path('page.html').stat().st_size / 1e6:.1f} MB."
-    return [Sheet("Whole commands", ["Job", "Seconds", "Peak MB"], rows, [size, _resampling(), _crf_speed()])]
+    notes = [size, _resampling(), _crf_speed(), _fresh_process()]
+    return [Sheet("Whole commands", ["Job", "Seconds", "Peak MB"], rows, notes)]
+
+
+def _fresh_process() -> str:
+    """The job has no documents, so all of its time goes on starting and ending the process."""
+    (member,) = Recipe.of(f"{ROOT / 'examples/previous_word.py'}:PreviousWord", {}).members
+    job = Job(member, seed=0, training=[], inputs=[])
+    seconds = min(seconds_of(partial(plugins.call, member.entry, execute, job)) for _ in range(5))
+    return f"The fresh process for one job of a user's system costs {seconds:.2f} s."
 
 
 def _resampling() -> str:
