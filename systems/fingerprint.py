@@ -10,7 +10,7 @@ from typing import Any
 
 from scorer.problems import InputError
 from systems import options
-from systems.neural.hub import hub_revision
+from systems.hub import hub_revision
 
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(r"^\s*from ((?:systems|scorer)[\w.]*) import (\([^)]*\)|.+)", re.MULTILINE)

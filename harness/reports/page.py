@@ -12,7 +12,8 @@ import jinja2
 from harness.reports import plots
 from harness.reports.analysis import Analysis, only_counts
 from harness.reports.passages import browser_data
-from harness.reports.report import Report, sheet_of
+from harness.reports.sheet import Sheet
+from harness.reports.standings import sheet_of
 from harness.reports.tables import Table
 from harness.store import history
 from harness.store.records import Record, Result
@@ -24,21 +25,21 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_SERIES = 8
 
 
-def page(report: Report) -> str:
-    tasks = list(dict.fromkeys(table.task for table in report.tables))
+def page(tables: Sequence[Table], extras: Sequence[Sheet], task_file: Path | None) -> str:
+    tasks = list(dict.fromkeys(table.task for table in tables))
     corpus = cache(lambda task: Corpus(task, with_tokens=False))
     revisions: list[history.Revision] = []
     with suppress(InputError):  # outside a repository there is no history
         revisions = [revision for task in tasks for revision in history.revisions(task)]
 
     sections = []
-    for table in report.tables:
+    for table in tables:
         analyses, notes = [], []
         if table.metric and not table.metric.explains:
             notes = [only_counts(table.metric)]
         else:
             try:
-                analyses = _analyses(table, corpus, report.task_file)
+                analyses = _analyses(table, corpus, task_file)
             except InputError as error:
                 log.warning("%s has no error browser. %s", table.title, error)
                 notes = [
@@ -49,7 +50,7 @@ def page(report: Report) -> str:
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
-        title=", ".join(tasks), sections=sections, extras=report.extras
+        title=", ".join(tasks), sections=sections, extras=extras
     )
 
 

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from harness.reports.report import mean_of
 from harness.reports.sheet import printable
+from harness.reports.standings import mean_of
 from harness.reports.tables import Row
 
 # Placeholders, which become the page's CSS variables.

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from scorer import InputError
-from systems.neural.hub import refusal
+from systems.hub import refusal
 from systems.neural.pieces import Pieces, split, windows
 from systems.neural.pretrained import USE_AN_ENCODER, load_tokeniser, load_transformer, summary
 from systems.text.sentences import Sentence

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 import transformers
 
-from systems.neural.hub import access_problem, download_problem, hub_revision, refusal
+from systems.hub import access_problem, download_problem, hub_revision, refusal
 
 log = logging.getLogger("relboard")
 USE_AN_ENCODER = "Choose a text encoder, such as BERT or XLM-R."

@@ -15,8 +15,8 @@ import torch
 from nlpaug.augmenter.word import ContextualWordEmbsAug
 from nlpaug.model.lang_models import LanguageModels
 
+from systems.hub import refusal
 from systems.neural.encoder import Framing, pick_device
-from systems.neural.hub import refusal
 from systems.neural.pretrained import WITHOUT_AUGMENTING, load_masked_model
 
 _MASK, _KEEP, _BETWEEN = "\0", "\1", "\2"

@@ -92,12 +92,12 @@ def test_each_refusal_of_the_hub_has_its_own_message(ask):
         "lab/no-config": "such as config.json",
         "./models/mine": "Check the path",
     }
-    *answers, loaded_torch = ask("systems.neural.hub:hub_revision", *expected)
+    *answers, loaded_torch = ask("systems.hub:hub_revision", *expected)
     for answer, part in zip(answers, expected.values(), strict=True):
         assert part in answer
     assert not loaded_torch
 
-    on_disk, absent, _ = ask("systems.neural.hub:hub_revision", "lab/open", "lab/gated", HF_HUB_OFFLINE="1")
+    on_disk, absent, _ = ask("systems.hub:hub_revision", "lab/open", "lab/gated", HF_HUB_OFFLINE="1")
     assert on_disk == COMMIT
     assert "HF_HUB_OFFLINE is set" in absent
 

@@ -1,6 +1,7 @@
 import os
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from helpers import linked, pairs_in
@@ -333,7 +334,8 @@ def test_a_trained_model_serves_other_inputs_and_thresholds_from_the_cache(cli, 
         False,
         True,
     ]
-    os.utime(f"{tiny_encoders['bpe']}/config.json", (0, 0))
+    with Path(tiny_encoders["bpe"], "config.json").open("a") as config:
+        config.write("\n")
     assert trains()
 
 

@@ -1,0 +1,74 @@
+"""A leaderboard table as rows of text."""
+
+from collections.abc import Callable
+
+from harness.reports.sheet import Sheet, p_text, percent
+from harness.reports.tables import SIGNIFICANCE, Row, Table
+from harness.store.records import Record, Result
+
+
+def mean_of(row: Row, figure: Callable[[Record, Result], float | None]) -> float | None:
+    figures = [value for run in row.runs if (value := figure(*run)) is not None]
+    return sum(figures) / len(figures) if figures else None
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return (
+        f"{seconds / 60:.0f} min"
+        if seconds >= 120
+        else f"{seconds:.0f} s"
+        if seconds >= 10
+        else f"{seconds:.2f} s"
+    )
+
+
+def sheet_of(table: Table, provenance: bool) -> Sheet:
+    sources = list(dict.fromkeys(row.source for row in table.rows if row.source and provenance))
+
+    def cells(row: Row) -> dict[str, str]:
+        differs = any(result.strict_f1 is not None for _, result in row.runs)
+        strict = (
+            mean_of(row, lambda _, r: r.scores.f1 if r.strict_f1 is None else r.strict_f1)
+            if differs
+            else None
+        )
+        spread = "" if row.sd is None else f" ± {percent(row.sd)}"
+        shown = {
+            "#": str(row.rank or "–"),
+            "System": row.name,
+            "P": percent(row.precision),
+            "R": percent(row.recall),
+            "F1": percent(row.f1) + spread or "–",
+            "Strict": percent(strict),
+            "95% CI": "–".join(map(percent, row.interval or ())),
+            "p": p_text(row.p) + "†" * row.is_below_best,
+            "Seeds": str(len(row.runs)) if row.sd is not None else "",
+            "Train": _duration(mean_of(row, lambda record, _: record.train_seconds)),
+            "Predict": _duration(mean_of(row, lambda _, result: result.predict_seconds)),
+        }
+        if not provenance:
+            return shown | {"From": "published" if row.source and not row.runs else ""}
+        return shown | {
+            "Trained on": ", ".join(row.runs[0][0].train_on) if row.runs else "",
+            "Source": f"({sources.index(row.source) + 1})" if row.source else "",
+        }
+
+    rows = list(map(cells, table.rows))
+    metric = table.metric
+    notes = {
+        f"Scored by {metric and metric.title}.": metric and metric.title != metric.name,
+        "P, R and F1 are each the mean over the labels.": metric and metric.is_macro,
+        "From the official test set: not comparable with rows on other documents.": table.is_published_only,
+        "Strict also counts wrong links in documents with no gold relation.": any(
+            row["Strict"] for row in rows
+        ),
+        f"† Below {table.tested_against} at p < {SIGNIFICANCE} (paired randomisation, Holm).": table.tested_against,
+        "– The system cannot do this scenario.": any(row.f1 is None for row in table.rows),
+        "A row that was given gold targets is not ranked.": any(
+            r.given for row in table.rows for r, _ in row.runs
+        ),
+    }
+    cited = [f"({number}) {source}" for number, source in enumerate(sources, 1)]
+    return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies] + cited)
