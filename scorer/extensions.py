@@ -62,6 +62,10 @@ def file_of(reference: str) -> Path | None:
     return Path(module) if module.endswith(".py") else None
 
 
+def files_of(*references: str | None) -> list[Path]:
+    return [file for reference in references if reference and (file := file_of(reference))]
+
+
 @contextmanager
 def blamed_on(culprit: object) -> Iterator[None]:
     """Around a user's own code, whose crash becomes a message."""

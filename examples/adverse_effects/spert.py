@@ -23,7 +23,8 @@ class Spert(Format):
             ]
             links = [Link(r["type"], entities[r["head"]], entities[r["tail"]]) for r in sentence["relations"]]
             spans = tuple((start, start + len(token)) for start, token in zip(starts, tokens, strict=False))
-            document = Document(str(sentence.get("orig_id", position)), " ".join(tokens), sentences=(spans,))
+            id = str(sentence.get("orig_id", position))
+            document = Document(id, " ".join(tokens), sentences=(spans,), is_sentence=True)
             yield document.annotated(entities, links)
 
 

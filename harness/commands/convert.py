@@ -8,6 +8,7 @@ from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import InputError
+from scorer.extensions import files_of
 from scorer.formats import catalogue
 from scorer.problems import Handling
 
@@ -35,7 +36,10 @@ def convert(
         >>> convert("corpus", "corpus.jsonl")
     """
     source, out = Path(source), Path(out)
-    format, writer = catalogue.for_output(out, to), Writer(Protected([source]), force)
+    format, writer = (
+        catalogue.for_output(out, to),
+        Writer(Protected([source, *files_of(from_format, to)]), force),
+    )
     writer.check(out)
     reading = catalogue.read(source, from_format)
     if not reading.with_texts(source):

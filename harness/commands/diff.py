@@ -108,7 +108,7 @@ def diff(
 def _from_path(
     corpus: Corpus, path: Path, split: str | None, scenario: int | None, gold: str | Path | None
 ) -> Record:
-    if path.suffix == ".json":
+    if path.suffix == ".json" and shelf.is_record(path):
         return shelf.load(path)
     found = scored_files(corpus, path, split, scenario, [], gold=gold)
     if len(found) != 1:

@@ -1,7 +1,6 @@
 """Applies a kept model to one's own texts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import Document, InputError
-from scorer.extensions import file_of
+from scorer.documents import Given
+from scorer.extensions import file_of, files_of
 from scorer.formats import catalogue
 from scorer.formats.texts import read_texts
 from systems.text.tokeniser import tokenised
@@ -54,7 +54,7 @@ def predict(
     manifest = models.read_manifest(Path(model))
     recipe = _recipe_of(Path(model), manifest, system, settings or {})
     sources = [Path("/dev/stdin") if str(path) == "-" else path for path in paths]
-    writer = Writer(Protected([*sources, Path(model), *recipe.files]), force)
+    writer = Writer(Protected([*sources, Path(model), *recipe.files, *files_of(from_format, to)]), force)
     if target:
         writer.check(target)
     annotate = _annotator(Path(model), manifest, recipe)
@@ -100,11 +100,16 @@ def _annotator(model: Path, manifest: dict[str, Any], recipe: Recipe) -> kept.An
     language, voting = str(manifest.get("language", "xx")), recipe.vote
 
     def annotate(documents: Sequence[Document]) -> list[Document]:
-        ready = [tokenised(replace(document.without_gold(), language=language)) for document in documents]
+        ready = [tokenised(_as_input(d, manifest.get("given", "")).in_language(language)) for d in documents]
         answers = [member(ready) for member in members]
         return vote(answers, voting) if voting else answers[0]
 
     return annotate
+
+
+def _as_input(document: Document, given: Given) -> Document:
+    """Where the task always supplies the entities, those of the input are the system's to use."""
+    return document.without_gold(given if document.entities else "")
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -1,5 +1,6 @@
 """Keeps a trained model in a folder."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
+
+log = logging.getLogger("relboard")
 
 
 def train(
@@ -45,6 +48,10 @@ def train(
     if unable := [member.entry.name for member in recipe.members if not member.entry.can_save]:
         raise InputError(f"{unable[0]} cannot be kept. Give it `save` and `load` methods.")
     run = Run(TrainingData(Corpus(task)), recipe, "test", seed, train_on)
+    if run.is_on_concepts and not recipe.all_can("concept_relations"):
+        log.warning(
+            "%s finds no relations between concepts, which %s asks for.", system, run.corpus.task.name
+        )
     with Writer(protected_by([run])).folder(out) as draft:
         hashes = []
         for position, (member, own_seed) in enumerate(recipe.seeded(seed)):
@@ -58,6 +65,7 @@ def train(
             seed=seed,
             task=run.corpus.task.name,
             language=run.corpus.task.language,
+            given="entities" if all(scenario.given for scenario in run.corpus.task.scenarios) else "",
             members=hashes,
         )
     return out

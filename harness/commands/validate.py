@@ -92,6 +92,10 @@ def _write_copy(
     answers: list[tuple[Part, list[Document]]],
 ) -> None:
     format = submission.corpus.output_format
+    if out.suffix.lower() in set(submission.corpus.format.suffixes) - set(format.endings):
+        raise InputError(
+            f"{out}: the copy will be in {format.name}. End its name in {format.written_suffix}."
+        )
     teams = {part.run.rpartition("/")[0] for part, _ in answers}
     for_organisers = is_archive(submission.path) or (is_archive(out) and len(teams) == 1)
     first, documents = answers[0]

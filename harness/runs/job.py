@@ -1,5 +1,6 @@
 """A job, which trains one system once and predicts with it, and what it gives."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -33,8 +34,9 @@ class Job:
     def model_key(self) -> str:
         member, entry = self.member, self.member.entry
         trained_with = {key: value for key, value in member.options.items() if key not in member.predict_only}
-        # From another folder, the same plug-in may find other files under the same names.
-        place = None if entry.is_builtin else [Path.cwd(), sorted(member.description.loaded.files)]
+        # From another place, the same plug-in may find other files under the same names.
+        surroundings = [Path.cwd(), os.environ.get("PYTHONPATH"), sorted(member.description.loaded.files)]
+        place = None if entry.is_builtin else surroundings
         libraries = library_versions(entry.needs_download)
         return digest([entry.target, place, trained_with, self.seed, self.hashes, libraries])
 

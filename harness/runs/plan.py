@@ -77,7 +77,7 @@ class Run:
         return Schema.of(self.corpus.pool)
 
     @cached_property
-    def _is_on_concepts(self) -> bool:
+    def is_on_concepts(self) -> bool:
         if (declared := self.corpus.metric.on_concepts) is not None:
             return declared
         return not self._schema.relation_labels and any(d.concept_relations for d in self.corpus.pool)
@@ -85,7 +85,7 @@ class Run:
     def _needs(self, scenario: Scenario) -> list[str]:
         """The abilities that a scenario takes, as `Entry` names them."""
         schema, needs = self._schema, []
-        if "B" in scenario.subtasks and self._is_on_concepts:
+        if "B" in scenario.subtasks and self.is_on_concepts:
             return ["concept_relations"]
         if "A" in scenario.subtasks and not (schema.only_linked or self.corpus.metric.links_only):
             needs.append("entities")

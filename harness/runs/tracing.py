@@ -106,7 +106,7 @@ class _Trace:
             self.unseen = {str(file): fingerprint.stamp(file) for file in files}
             self.ignored = was_ignored
             if len(self.unseen) > _MOST_FILES:
-                self.unseen = {os.devnull: "too many files to follow, so never current"}
+                self.unseen, self.read[os.devnull] = {}, "too many files to follow, so never current"
 
     def is_watched(self, path: str) -> bool:
         return path.startswith(self.own_places) or not (
@@ -127,7 +127,7 @@ def _database_file(name: object) -> object:
 def _possible_inputs(home: Path) -> Iterator[Path]:
     ours = {runs_folder().resolve(), leaderboards_folder().resolve()}
     for place, folders, names in os.walk(home):
-        is_environment = "pyvenv.cfg" in names
+        is_environment = "pyvenv.cfg" in names and Path(place) != home
         if is_environment or Path(place) in ours:
             folders.clear()
             continue

@@ -21,6 +21,11 @@ def load(path: Path, *, counts_only: bool = False) -> Record:
     return loads(File.at(path).decode().text, str(path), counts_only=counts_only)
 
 
+def is_record(path: Path) -> bool:
+    """As opposed to a prediction in some JSON format."""
+    return path.is_file() and '"format_version"' in File.at(path).decode().text
+
+
 def paths_of(task: str | None) -> list[Path]:
     return sorted(leaderboards_folder().glob(f"{task or '*'}/*/*.json"))
 

@@ -16,11 +16,13 @@ class RunFiles(Layout):
         return f"run{run}"
 
     def parts(self, submission: Submission) -> list[Part]:
-        if submission.is_lone_file:
+        corpus = submission.corpus
+        is_in_corpus_format = corpus.format_of(submission.files) is not corpus.output_format
+        if submission.is_lone_file or (is_in_corpus_format and corpus.is_spread):
             return [submission.as_one_run()]
         parts = []
         for place, file in submission.files.items():
-            format = submission.corpus.format_of({place: file})
+            format = corpus.format_of({place: file})
             if place.suffix.lower() in (".txt", *format.suffixes):
                 run, split = run_in((*submission.outer_folders, *place.parent.parts, place.stem))
                 parts.append(Part(run if split else str(place.with_suffix("")), {place: file}, place, split))
@@ -28,5 +30,6 @@ class RunFiles(Layout):
 
     def check(self, submission: Submission, parts: Sequence[Part], log: Log) -> None:
         most = most_runs(self, submission.corpus)
-        if is_archive(submission.path) and most and len(parts) > most:
+        is_one_team = is_archive(submission.path) or len({part.place.parent for part in parts}) == 1
+        if is_one_team and most and len(parts) > most:
             log.note(None, f"there are {len(parts)} runs, and the task allows {most}.")

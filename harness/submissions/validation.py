@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness.submissions.base import Layout, Part, Submission
 from harness.submissions.finding import identify, layout_problems, parts_of
+from harness.submissions.labels import note_unknown_labels
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.problems import Log, Problem, Reading
@@ -48,6 +49,8 @@ def examine(
         log = Log(next(iter(part.files.values())).name, problems)
         for kind, count in reading.passed_over.items():
             log.note(None, f"{count} {kind} are not scored, and --fix leaves them out.")
+        if inputs is None:
+            note_unknown_labels(corpus, expected, reading.documents, log)
         if given:
             _check_given(corpus, given, reading.documents, log)
         answers.append((part, reading.documents))

@@ -48,6 +48,13 @@ class Corpus:
             return narrowed
         return self.format if self.format.can_write else catalogue.JSON_LINES
 
+    @cached_property
+    def is_spread(self) -> bool:
+        """Whether one split's documents lie in several files, as a prediction's in that format then do."""
+        train = self.task.sources("train")[0]
+        self.read(train)  # it may have to be fetched
+        return len(self.format.own_files(catalogue.files_at(train.documents[0]))) > 1
+
     def format_of(self, files: Tree) -> Format:
         """Predictions and other gold come in the submission format, or in the corpus's own."""
         is_own = not self.format.can_write and any(
@@ -136,4 +143,4 @@ class Corpus:
     def no_gold(self, split: str) -> str:
         sources = self.task.sources(split)
         place = f" To score it, save the gold as {sources[0].gold}." if sources and sources[0].gold else ""
-        return f"The {split} split of {self.task.name} has no gold.{place}"
+        return f"The {split} split of {self.task.name} has no gold for its metric, {self.metric.name}.{place}"

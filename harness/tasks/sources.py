@@ -46,8 +46,9 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
     for part in parts[1:]:
         taken = {document.id for document in whole.documents}
         reserved = taken | {document.id for document in part.documents}
+        is_by_line = all(d.is_sentence and d.id == str(line) for line, d in enumerate(part.documents, 1))
         for position, document in enumerate(part.documents, len(whole.documents) + 1):
-            if document.is_sentence:  # its id is its line, as if the files were one
+            if is_by_line:  # as if the files were one
                 document = replace(document, id=str(position))
             elif document.id in taken:
                 document = replace(

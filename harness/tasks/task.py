@@ -8,7 +8,7 @@ from typing import Literal
 
 from harness.places import data_folder
 from harness.tasks.task_file import ScenarioTable, Split, SplitTable, TaskFile, read_task_file
-from scorer.extensions import file_of
+from scorer.extensions import files_of
 from scorer.problems import InputError, unknown
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
@@ -82,8 +82,8 @@ class Task:
     @property
     def code(self) -> list[Path]:
         """The Python files of its own format, metric and layout."""
-        references = filter(None, (self.declared.format, self.declared.metric, self.declared.layout))
-        return [self.file.parent / file for file in map(file_of, references) if file]
+        files = files_of(self.declared.format, self.declared.metric, self.declared.layout)
+        return [self.file.parent / file for file in files]
 
     @property
     def paths(self) -> list[Path]:
@@ -137,7 +137,7 @@ def _read(file: Path) -> Task:
             number,
             table.title,
             re.sub(r"[^\w-]+", "-", table.folder or f"scenario{number}"),
-            table.subtasks,
+            table.subtasks or ("B" if table.given else "AB"),
             table.given,
             shared | {split: own for split, own in _sources(table, file, root).items() if own.documents},
         )

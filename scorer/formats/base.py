@@ -1,12 +1,12 @@
 """What every format is: how it is recognised, read and written, and what it cannot hold."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from scorer.documents import Document
 from scorer.extensions import blamed_on
-from scorer.files import File, Tree, folder_of
+from scorer.files import File, Tree, folder_of, with_line_feeds
 from scorer.formats import sorting
 from scorer.formats.matching import note_mismatched_ids
 from scorer.formats.rows import impossible_annotation
@@ -31,7 +31,11 @@ class Format:
     """Whether its documents spread over several files, and so need a folder or a zip."""
 
     def documents(self, text: str, name: str) -> Iterable[Document]:
-        """Those in one file, given its text and its name without the ending."""
+        """Those in one file, given its text, whose lines end in LF, and its name without the ending."""
+        raise NotImplementedError
+
+    def documents_of_files(self, texts: Mapping[str, str]) -> Iterable[Document]:
+        """In place of `documents`, where files belong together. It gets each one's text by its path."""
         raise NotImplementedError
 
     def lines(self, documents: Iterable[Document]) -> Iterable[str]:
@@ -52,7 +56,7 @@ class Format:
 
     @property
     def can_read(self) -> bool:
-        return self._defines("documents", "read_file", "read_files")
+        return self._defines("documents", "documents_of_files", "read_file", "read_files")
 
     @property
     def can_write(self) -> bool:
@@ -92,22 +96,33 @@ class Format:
         return [path for path in tree if path not in own and path not in expected]
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
-        return Reading.joined(
-            (file.name, self.read_file(path, file, expected)) for path, file in tree.items()
-        )
+        if self._defines("documents_of_files"):
+            texts = {str(path): with_line_feeds(file.decode().text) for path, file in tree.items()}
+            reading = (
+                self._checked(folder_of(tree), lambda: self.documents_of_files(texts)) if tree else Reading()
+            )
+        else:
+            reading = Reading.joined(
+                (file.name, self.read_file(path, file, expected)) for path, file in tree.items()
+            )
+        if expected is not None and tree and not self._defines("read_file"):
+            place = folder_of(tree) if len(tree) > 1 else next(iter(tree.values())).name
+            _compare_with_input(reading.documents, expected, reading.log(place))
+        return reading
 
     def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
-        text, reading = file.decode().text, Reading()
-        log = reading.log(file.name)
-        with blamed_on(f"{file.name}: {self.name} cannot read it"):
-            reading.documents = list(self.documents(text, path.stem))
+        text = with_line_feeds(file.decode().text)
+        return self._checked(file.name, lambda: self.documents(text, path.stem))
+
+    def _checked(self, place: str, documents: Callable[[], Iterable[Document]]) -> Reading:
+        reading = Reading()
+        with blamed_on(f"{place}: {self.name} cannot read it"):
+            reading.documents = list(documents())
             for document in reading.documents:
                 if not (isinstance(document, Document) and isinstance(document.id, str)):
-                    raise InputError(f"{self.name}: `documents` must give Documents whose ids are strings.")
+                    raise InputError(f"{self.name} must give Documents whose ids are strings.")
                 if fault := impossible_annotation(document):
-                    log.refuse(None, f"in document {document.id}, {fault}.")
-        if expected is not None:
-            _compare_with_input(reading.documents, expected, log)
+                    reading.log(place).refuse(None, f"in document {document.id}, {fault}.")
         return reading
 
     def write(self, documents: Iterable[Document], stem: str) -> Output:

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from pathlib import Path
 
-from scorer.extensions import Registry
+from scorer.extensions import Registry, file_of
 from scorer.files import Tree, folder_of, is_archive, open_tree, zip_around
 from scorer.formats import builtin, sorting, tables
 from scorer.formats.base import Expected, Format
@@ -54,6 +54,8 @@ def for_output(out: Path | None, name: str | None) -> Format:
         format = FORMATS["brat"]
     else:
         format = FORMATS["pubtator"] if out.suffix.lower() == ".txt" else by_suffix(out.suffix)
+    if name and file_of(name) and format and not format.can_write:
+        raise InputError(f"{name} cannot be written. Give the class a `lines` method.")
     if format is None or not format.can_write or (out is None and format.is_folder):
         writable = ", ".join(name for name, format in FORMATS.items() if format.can_write)
         raise InputError(

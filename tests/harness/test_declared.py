@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLE, SAMPLE_BRAT, results_of, unzipped, write, zip_of
+from helpers import ROOT, SAMPLE, SAMPLE_BRAT, linked, plugin, results_of, unzipped, write, zip_of
 
 import harness
 from harness.tasks.corpus import Corpus
@@ -203,3 +203,62 @@ def test_related_tasks_are_found_beside_the_task_file():
 def test_mistakes_in_a_task_file(cli, lines, message):
     ran = cli("submit", write("t.toml", f"train = '{TRAIN}'\n{lines}"), "dictionary", "--out", "out")
     assert (ran.status, message in ran.err) == (2, True), ran.err
+
+
+TABLES = """
+from scorer import Document, Entity, Link
+from scorer.formats import Format
+
+def document(line):
+    id, text, label = line.split("\\t")
+    return Document(id, text).annotated(links=[Link(label, Entity("A", ((0, 1),)), Entity("B", ((2, 3),)))])
+
+class Each(Format):
+    suffixes = (".tsv",)
+    def documents(self, text, name):
+        return map(document, filter(None, text.split("\\n")))
+
+class Together(Format):
+    suffixes = (".tsv",)
+    def documents_of_files(self, texts):
+        return (document(line + "\\t" + texts["label.tsv"].strip()) for line in texts["texts.tsv"].splitlines())
+"""
+
+
+@pytest.mark.parametrize(
+    ("format", "files"),
+    [
+        ("Each", {"1.tsv": "1\ta b\tR\n", "2.tsv": "2\tc d\tR\n"}),
+        ("Together", {"texts.tsv": "1\ta b\n2\tc d\n", "label.tsv": "R\n"}),
+    ],
+)
+def test_a_folder_in_the_tasks_own_format_is_one_run_however_its_lines_end(format, files):
+    write("tables.py", TABLES)
+    for name, text in files.items():
+        write(f"gold/{name}", text)
+        write(f"theirs/{name}", text.replace("\n", "\r\n"))
+    task = write("t.toml", f"train = 'gold'\nformat = 'tables.py:{format}'")
+    assert [result["f1"] for result in harness.score(task, "theirs", split="train").results] == [1, 1]
+    assert harness.validate(task, "theirs", split="train").problems == []
+
+
+def test_a_reader_is_not_written_over_and_a_copy_is_not_misnamed(cli, example):
+    reader, dev = example / "spert.py", example / "dev.json"
+    assert cli("convert", dev, reader, "--from", f"{reader}:Spert", "--to", "jsonl").status == 2
+    assert "End its name in .jsonl" in cli("validate", TASK, dev, "--fix", "copy.json").err
+    assert cli("diff", TASK, "dictionary", dev).status == 0
+
+
+def test_a_label_that_the_task_lacks_is_named(cli, example):
+    write("theirs.json", (example / "dev.json").read_text().replace("Adverse", "adverse"))
+    assert "no label 'adverse'" in cli("validate", TASK, "theirs.json").out
+    assert "no label 'adverse'" in cli("score", TASK, "theirs.json").err
+
+
+def test_given_entities_earn_nothing_and_reach_a_kept_model():
+    harness.convert(TRAIN, "corpus.jsonl")
+    task = write("t.toml", "train = 'corpus.jsonl'\n[[scenario]]\ngiven = 'entities'")
+    assert harness.run(task, plugin("documents")).results[0]["f1"] == 0
+    note = linked("Xyz 12 abc.", ("abc", "Xyz"))
+    (answer,) = harness.load_model(harness.train(task, "dictionary", "model"))([note])
+    assert set(answer.entities) == set(note.entities)

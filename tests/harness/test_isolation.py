@@ -258,9 +258,12 @@ def test_ctrl_c_lets_a_system_clean_up():
     fit = """import os, signal, time
         try: os.killpg(0, signal.SIGINT); time.sleep(60)
         finally: time.sleep(0.2); open('cleaned', 'w')"""
-    script = write("script.py", f"import harness\nharness.run('sample', {plugin('documents', fit=fit)!r})")
-    subprocess.run([sys.executable, script], start_new_session=True, capture_output=True)
-    assert Path("cleaned").exists()
+    listen = "signal.signal(signal.SIGINT, signal.default_int_handler)"  # a background job would ignore it
+    script = f"import harness, signal\n{listen}\nharness.run('sample', {plugin('documents', fit=fit)!r})"
+    ran = subprocess.run(
+        [sys.executable, write("script.py", script)], start_new_session=True, capture_output=True
+    )
+    assert (ran.stderr.count(b"KeyboardInterrupt"), Path("cleaned").exists()) == (1, True)
 
 
 def test_a_script_needs_no_main_guard():

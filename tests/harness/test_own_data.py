@@ -202,7 +202,7 @@ def test_a_failed_write_leaves_what_was_there(target, tmp_path):
         if target == "file.txt":
             Writer().text(Path(target), (text for _, text in pieces))
         else:
-            Writer().files(Path(target), pieces)
+            Writer(force=True).files(Path(target), pieces)
 
     def disk_fills_up():
         yield from (("a", "new"), ("b", "new"))

@@ -83,10 +83,10 @@ def test_one_multilingual_training_set_serves_every_language():
     assert len(sets[0]) == 60 + 67 + 62 + 63
 
 
-def test_silver_drops_the_two_scored_sentences_and_train_stays_whole():
+def test_silver_drops_the_copies_of_scored_sentences_and_train_stays_whole():
     data = TrainingData(Corpus("ehealthkd-2020"))
     assert [len(data.documents([name], "test", None)) for name in ("silver", "train", "dev")] == [
-        2998,
+        2993,
         800,
         299,
     ]
