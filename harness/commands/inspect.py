@@ -20,6 +20,14 @@ _SHORTEST_SHARED = 4  # words; headings and stock phrases recur by nature
 
 
 def inspect(task: str | Path) -> list[Sheet]:
+    """Tables of a corpus's sizes, labels and flaws.
+
+    Args:
+        task: A task's name or file.
+
+    Example:
+        >>> sizes, labels, *flaws = inspect("sample")
+    """
     corpus = Corpus(task)
     try:
         splits = dict(_splits(corpus))

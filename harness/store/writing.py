@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path
 from harness.store.protection import Protected, is_text_or_half
 from scorer import InputError
 from scorer.files import is_archive
+from systems.staging import draft_in, move, reporting, staged
 
 Pieces = Iterable[tuple[str, str]]
 """Pieces of text, each with the name of the file that it goes to. A file's pieces are consecutive."""
@@ -28,11 +28,11 @@ class Writer:
     def text(self, target: Path, pieces: str | Iterable[str]) -> None:
         texts = [pieces] if isinstance(pieces, str) else pieces
         if _is_stream(target):
-            with _reporting(target), target.open("w", encoding="utf-8", newline="") as stream:
+            with reporting(target), target.open("w", encoding="utf-8", newline="") as stream:
                 stream.writelines(texts)
             return
         self.protected.check(target)
-        with _staged(target) as draft:
+        with staged(target) as draft:
             _write(draft, texts)
 
     def documents(self, target: Path, pieces: Iterable[str]) -> None:
@@ -46,7 +46,7 @@ class Writer:
         """Writes named files as a zip, or into a folder, whose other files stay."""
         self.check(target)
         if is_archive(target):
-            with _staged(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+            with staged(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
                 for name, texts in _by_file(pieces):
                     archive.writestr(name, "".join(texts))
         elif target.is_file():
@@ -56,21 +56,21 @@ class Writer:
         elif target.is_dir():
             self.beside(target, pieces)
         else:
-            with _staged(target) as draft:
+            with staged(target) as draft:
                 self._fill(draft, target, pieces)
 
     def beside(self, folder: Path, pieces: Pieces) -> None:
         """Adds files to a folder. None is moved in until all are written and allowed."""
-        with _draft_in(folder, "files") as draft:
+        with draft_in(folder, "files") as draft:
             for name in self._fill(draft, folder, pieces):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                _move(draft / name, folder / name)
+                move(draft / name, folder / name)
 
     @contextmanager
     def folder(self, target: Path) -> Iterator[Path]:
         """Yields an empty folder to fill, which then takes the place of `target` and of all that it held."""
         self.protected.check_contents(target)
-        with _staged(target) as draft:
+        with staged(target) as draft:
             draft.mkdir()
             yield draft
 
@@ -109,53 +109,6 @@ def _other_content(path: Path) -> InputError:
     return InputError(
         f"{path}: this file has other content. Choose another place, or add --force to replace it."
     )
-
-
-@contextmanager
-def _reporting(target: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written ({error.strerror or error}).") from error
-
-
-@contextmanager
-def _draft_in(folder: Path, name: str) -> Iterator[Path]:
-    """A hidden path in `folder`, and so on its disk, which is gone afterwards."""
-    draft = folder / f".{name[:50]}.{os.urandom(4).hex()}.partial"
-    try:
-        with _reporting(folder / name):
-            folder.mkdir(parents=True, exist_ok=True)
-            yield draft
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft, ignore_errors=True)
-        elif draft.exists():
-            draft.unlink()
-
-
-@contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    """Yields a path to build a file or folder at, and moves it to `target` if all goes well."""
-    target = target.resolve()
-    with _draft_in(target.parent, target.name) as draft:
-        yield draft
-        _move(draft, target)
-
-
-def _move(draft: Path, target: Path) -> None:
-    if target.exists():
-        shutil.copymode(target, draft)  # a private file stays private
-    if not (draft.is_dir() and target.is_dir()):
-        draft.replace(target)
-        return
-    old = target.rename(target.with_name(f"{draft.name}.old"))
-    try:
-        draft.replace(target)
-    except BaseException:
-        old.rename(target)
-        raise
-    shutil.rmtree(old, ignore_errors=True)
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

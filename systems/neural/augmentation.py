@@ -14,6 +14,7 @@ from pathlib import Path
 from systems.fingerprint import revisions
 from systems.neural.options import MarkerOptions
 from systems.progress import progress
+from systems.staging import staged
 from systems.storage import load_json, save_json
 from systems.text.sentences import Sentence
 
@@ -64,9 +65,8 @@ def copies(
     else:
         proposals = _propose(requests, options, seed)
         if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            save_json(path.with_suffix(".partial"), words=proposals)
-            path.with_suffix(".partial").replace(path)
+            with staged(path) as draft:
+                save_json(draft, words=proposals)
 
     rng = random.Random(seed)
     result: list[list[Sentence]] = [[] for _ in sentences]

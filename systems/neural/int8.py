@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from scorer import InputError
 from systems.neural.encoder import Encoder
 from systems.neural.pretrained import summary
+from systems.staging import staged
 
 Model = Callable[[Tensor], Tensor]
 """From the embeddings of one sequence to its vectors, both 1 × pieces × width."""
@@ -45,9 +46,8 @@ def int8_runtime(encoder: Encoder, folder: Path | None) -> Callable[[Tensor, Ten
         content = _converted(encoder)
         model = _opened(content)
         if kept:
-            with suppress(OSError), tempfile.TemporaryDirectory(dir=kept.parent) as draft:
-                Path(draft, _FILE).write_bytes(content)
-                Path(draft, _FILE).replace(kept)
+            with suppress(InputError), staged(kept) as draft:
+                draft.write_bytes(content)
 
     def run(inputs: Tensor, mask: Tensor) -> Tensor:
         # One sentence at a time and unpadded: activations are scaled by the largest value in their batch,

@@ -14,6 +14,7 @@ from torch import Tensor
 from systems.neural.network import Example, Network, batches
 from systems.neural.options import NeuralOptions
 from systems.progress import progress
+from systems.staging import staged
 
 log = logging.getLogger("relboard")
 
@@ -139,9 +140,8 @@ class _State:
         if not is_last:
             for name, weight in self.weights.items():
                 tensors |= {f"{kind} {name}": value for kind, value in self.optimiser.state[weight].items()}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_file({key: value.contiguous() for key, value in tensors.items()}, path.with_suffix(".partial"))
-        path.with_suffix(".partial").replace(path)
+        with staged(path) as draft:
+            save_file({key: value.contiguous() for key, value in tensors.items()}, draft)
 
     @torch.no_grad()
     def restore(self, path: Path) -> None:
