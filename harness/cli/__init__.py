@@ -3,6 +3,7 @@
 An argument or option has the name of the verb's parameter, so that a command passes it on as it is.
 """
 
+import atexit
 import gc
 import logging
 import signal
@@ -49,6 +50,7 @@ def main() -> None:
 
     # Documents are many small objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(1_000_000, 20, 20)
+    atexit.register(gc.freeze)  # nor need it sweep anything when the process ends
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -57,11 +57,14 @@ class Result:
             }
         return cls(scenario.number, scenario.subtasks, metric, scored, counts, kept, **more)
 
-    @cached_property
+    @property
     def views(self) -> list["Result"]:
         """As tables show it: whole, or as its relations and then its entities."""
-        if self.scenario is not None or not self.metric.subtasks_apart:
-            return [self]
+        # Not cached whole: a result that held itself would keep its documents until the collector ran.
+        return [self] if self.scenario is not None or not self.metric.subtasks_apart else self._apart
+
+    @cached_property
+    def _apart(self) -> list["Result"]:
         _, _, gold_relations = self.metric.sums(self.total, "B")
         return [replace(self, subtasks=subtask) for subtask in ("BA" if gold_relations else "A")]
 

@@ -1,6 +1,8 @@
 """A prediction's labels that its task does not have, which can earn nothing."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from harness.tasks.corpus import Corpus
 from scorer import Document
@@ -21,6 +23,19 @@ def note_unknown_labels(
         log.note(None, f"the task has no label {listed}. It has {known}.")
 
 
+def note_miswritten_labels(
+    corpus: Corpus, gold: Sequence[Document], found: Sequence[Document], log: Log
+) -> None:
+    """Those that differ from the gold's only in case or spacing. It needs no training files."""
+    if corpus.metric.links_only:
+        return
+    right = _labels(gold)
+    meant = {label.strip().casefold(): label for label in right}
+    for label in sorted(_labels(found) - right):
+        if like := meant.get(label.strip().casefold()):
+            log.note(None, f"the task has no label {label!r}. Write {like!r}.")
+
+
 def _labels(documents: Iterable[Document]) -> set[str]:
-    kinds = (own for d in documents for own in (d.entities, d.relations, d.concept_relations))
-    return {annotation.label for own in kinds for annotation in own}
+    kinds = chain.from_iterable(map(attrgetter("entities", "relations", "concept_relations"), documents))
+    return set(map(attrgetter("label"), chain.from_iterable(kinds)))

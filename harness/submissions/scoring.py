@@ -9,7 +9,7 @@ from harness.failures import Failure
 from harness.store.records import Record, Result
 from harness.submissions.base import Submission
 from harness.submissions.finding import identify, layout_of, layout_problems, parts_of
-from harness.submissions.labels import note_unknown_labels
+from harness.submissions.labels import note_miswritten_labels
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.formats import catalogue
@@ -66,8 +66,7 @@ def scored_files(
                 raise
             failures.append(Failure(part.run, str(error), is_bad_input=True))
             continue
-        if own_gold is None:
-            note_unknown_labels(corpus, documents, predicted, reading.log(part.run))
+        note_miswritten_labels(corpus, documents, predicted, reading.log(part.run))
         _tell(reading.problems)
         excerpts += reading.is_excerpt
         result = Result.of(corpus.metric, answered, documents, predicted, problems=reading.problems)

@@ -107,19 +107,16 @@ def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]
     for n, entity in enumerate(entities):
         position.setdefault((RESULT, entity.spans[0]), n)
         position.setdefault((TEST, entity.spans[0]), n)
-
-    def add(label: str, span: Span) -> int:
-        position[label, span] = len(entities)
-        entities.append(Entity(label, (span,)))
-        return len(entities) - 1
-
+    mentioned = len(position)
+    spare = mentioned - len(entities)  # a mention has several keys, and a new entity one
     pairs = {
         (
-            position[RESULT, source] if (RESULT, source) in position else add(RESULT, source),
-            position[TEST, target] if (TEST, target) in position else add(TEST, target),
+            position.setdefault((RESULT, source), len(position) - spare),
+            position.setdefault((TEST, target), len(position) - spare),
         ): None
         for _, source, target, _ in draft.links
     }
+    entities += [Entity(label, (span,)) for label, span in list(position)[mentioned:]]
     return tuple(entities), tuple([Relation(PERTAINS, *pair) for pair in pairs])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from scorer.documents import ConceptRelation, Document, Entity, Link
@@ -111,7 +112,8 @@ class Metric(Rubric):
         return ((document, list(self.match(*pair))) for document, *pair in self._pairs(gold, predicted))
 
     def tally(self, outcomes: Iterable[Outcome]) -> Counts:
-        return tuple(map([outcome.verdict for outcome in outcomes].count, self.verdicts))
+        verdicts = list(map(attrgetter("verdict"), outcomes))
+        return tuple(map(verdicts.count, self.verdicts))
 
     def tally_by_label(self, outcomes: Iterable[Outcome]) -> list[LabelCount]:
         """An entity with the wrong label costs its own label precision, and the right one recall."""
