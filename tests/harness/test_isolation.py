@@ -2,8 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -87,6 +89,18 @@ def test_a_new_file_in_a_folder_that_it_lists_is_noticed(listing):
     before = f1_of(system)
     write("lexicons/tests.txt", "")
     assert (before, f1_of(system)) == (0, pytest.approx(0.65))
+
+
+def test_a_change_to_a_database_is_noticed():
+    query = (
+        "sqlite3.connect('file:lexicon.db?mode=ro', uri=True).execute('pragma user_version').fetchone()[0]"
+    )
+    system, scores = switched("mine.py", query, "import sqlite3"), []
+    for value in (1, 0):
+        with closing(sqlite3.connect("lexicon.db")) as database:
+            database.execute(f"pragma user_version = {value}")
+        scores.append(f1_of(system))
+    assert scores == [pytest.approx(0.65), 0]
 
 
 def test_an_edit_made_while_it_runs_is_not_taken_for_the_code_that_ran():
