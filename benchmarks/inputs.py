@@ -8,6 +8,7 @@ from harness.store.exports import write_documents
 from harness.store.writing import Writer
 from scorer import Document, Relation
 from scorer.formats.catalogue import FORMATS
+from scorer.formats.matching import on_one_line
 
 
 def copies(documents: Sequence[Document], count: int) -> list[Document]:
@@ -36,5 +37,5 @@ def joined(documents: Sequence[Document], *, as_sentence: bool = False) -> Docum
 
 
 def save(documents: Sequence[Document], name: str, format: str = "pubtator") -> None:
-    on_one_line = [replace(d, text=d.text.replace("\r", " ").replace("\n", " ")) for d in documents]
-    write_documents(Writer(force=True), on_one_line, Path(name), FORMATS[format])
+    flattened = [replace(d, text=on_one_line(d.text)) for d in documents]
+    write_documents(Writer(force=True), flattened, Path(name), FORMATS[format])

@@ -50,10 +50,15 @@ class Registry(Generic[T]):
     def _in_file(self, reference: str, folder: Path) -> object:
         file, _, attribute = reference.rpartition(":")
         module = _import_file(folder / file.replace("\\", "/"))
-        if not hasattr(module, attribute):
-            classes = [name for name, value in vars(module).items() if isinstance(value, type)]
-            raise InputError(f"{folder / file}: {unknown('class', attribute, classes)}")
-        return getattr(module, attribute)
+        return class_in(module, attribute, folder / file)
+
+
+def class_in(module: ModuleType, attribute: str, source: object) -> Any:
+    """`source` is the module as the user wrote it."""
+    if not hasattr(module, attribute):
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        raise InputError(f"{source}: {unknown('class', attribute, classes)}")
+    return getattr(module, attribute)
 
 
 def file_of(reference: str) -> Path | None:
@@ -74,9 +79,12 @@ def blamed_on(culprit: object) -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        frame = extract_tb(error.__traceback__)[-1]
-        where = f"{Path(frame.filename).name}:{frame.lineno}"
-        raise InputError(f"{culprit}: {type(error).__name__}: {error} ({where})") from error
+        raise InputError(f"{culprit}: {crash_message(error)}") from error
+
+
+def crash_message(error: BaseException) -> str:
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
 
 
 def _import_file(path: Path) -> ModuleType:

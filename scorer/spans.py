@@ -1,4 +1,4 @@
-"""Which annotations share some of the text."""
+"""Where annotations lie in the text, and which of them share some of it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -11,6 +11,12 @@ def ends(item: object) -> tuple[Entity, ...]:
     if isinstance(item, Link):
         return item.source, item.target
     return (item,) if isinstance(item, Entity) else ()
+
+
+def with_the_text(link: Link) -> Link:
+    """A link with no direction is turned to run with the text, so that its two spellings are equal."""
+    source, target = sorted((link.source, link.target), key=lambda entity: (entity.spans, entity.label))
+    return link._replace(source=source, target=target)
 
 
 def overlap(one: Entity, other: Entity) -> bool:

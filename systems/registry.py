@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scorer.extensions import file_of
+from scorer.extensions import class_in, file_of
 from scorer.problems import InputError, unknown
 from systems import options
 from systems.base import System
@@ -172,10 +172,7 @@ def _import(target: str) -> Any:
         module = _import_file(path.resolve())
     else:
         raise InputError(f"{path}: there is no such file.")
-    if not hasattr(module, attribute):
-        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
-        raise InputError(f"{module_name}: {unknown('class', attribute, classes)}")
-    return getattr(module, attribute)
+    return class_in(module, attribute, module_name)
 
 
 def _import_module(name: str) -> Any:

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 from scorer import ConceptRelation, Document, Entity, InputError, Link
 from scorer.concepts import bare, canonical
+from scorer.spans import with_the_text
 from systems.options import option
 
 K = TypeVar("K", bound=Hashable)
@@ -61,9 +62,8 @@ def vote(
             return label in answers[0].unordered or is_symmetric(label)
 
         def key_of(link: Link) -> tuple[str, Entity, Entity]:
-            label, source, target, _ = link
-            is_turned = is_unordered(label) and (target.spans, target.label) < (source.spans, source.label)
-            return (label, target, source) if is_turned else (label, source, target)
+            label, source, target, _ = with_the_text(link) if is_unordered(link.label) else link
+            return label, source, target
 
         named = [{entity: entity.confidence for entity in answer.entities} for answer in answers]
         entities = shares_of(named)

@@ -23,7 +23,7 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
-from scorer.extensions import file_of
+from scorer.extensions import files_of
 from systems.options import plain
 
 _SEEDS_FOR_A_SPREAD = 3
@@ -148,7 +148,7 @@ def _corpus_unasked(task: str) -> Corpus:
 
 def _runs_unasked(system: str, everything: bool) -> bool:
     names = member_names(system)
-    if not all(map(_is_here, filter(None, map(file_of, names)))):
+    if not all(map(_is_here, files_of(*names))):
         return False
     return everything or not any(plugins.describe(name).entry.needs_download for name in names)
 
@@ -167,8 +167,9 @@ def _rescore(corpus: Corpus, record: Record) -> None:
 
 def _rerun_of(old: Record, data: TrainingData, settings: Settings) -> Run:
     assert old.system
-    recipe = Recipe.of(old.system, overridden(old.settings, settings))
-    if gone := [key for key in overridden(old.settings, settings) if key not in (*settings, *recipe.used)]:
+    merged = overridden(old.settings, settings)
+    recipe = Recipe.of(old.system, merged)
+    if gone := [key for key in merged if key not in (*settings, *recipe.used)]:
         raise InputError(
             f"{old.path}: it was run with {gone[0]} set, and {old.system} no longer has that option. "
             "Record the run again with today's options, and remove this record."

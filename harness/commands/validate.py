@@ -59,10 +59,7 @@ def validate(
         >>> assert validate("testlink-es", "run1.txt")
     """
     corpus, path = Corpus(task, with_tokens=False), Path(path)
-    layout, submission = (
-        layout_of(corpus),
-        Submission(corpus, path, catalogue.files_at(path, keep_clutter=True)),
-    )
+    layout, submission = layout_of(corpus), Submission.at(corpus, path)
     inputs = _read_input(corpus, Path(input)) if input else None
     problems, answers = examine(layout, submission, split, scenario, inputs)
     if fix is None or any(p.is_fault and p.handling is not Handling.REPAIRED for p in problems):

@@ -26,6 +26,7 @@ def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
 def page_of(task: str) -> str:
     head = [task, "Rendered from the records in the folder of this name. Do not edit."]
     if task in builtin_names():
-        head = [find_task(task).title, head[1], f"Data: {find_task(task).credit}"]
+        builtin = find_task(task)
+        head = [builtin.title, head[1], f"Data: {builtin.credit}"]
     report = Report.of(shelf.load_all(task), published=[task])
     return "# " + "\n\n".join(map(markdown_text, head)) + "\n\n" + report.render("md")

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 import time
-import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -17,6 +16,7 @@ from typing import IO, Any, Generic, ParamSpec, TypeVar
 
 from harness.places import runs_folder
 from scorer import InputError
+from scorer.extensions import crash_message
 from systems import progress
 from systems.base import SystemFailure
 
@@ -118,10 +118,7 @@ def guarded() -> Iterator[None]:
     except (InputError, SystemFailure):
         raise
     except (Exception, SystemExit) as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise SystemFailure(
-            f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"
-        ) from error
+        raise SystemFailure(crash_message(error)) from error
 
 
 def serve() -> None:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer.files import Tree, is_archive, is_clutter, readable_name
+from scorer.formats import catalogue
 from scorer.problems import Log
 
 SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
@@ -22,6 +23,10 @@ class Submission:
     path: Path
     tree: Tree
     """With the clutter, which can break an organiser's rules."""
+
+    @classmethod
+    def at(cls, corpus: Corpus, path: Path) -> "Submission":
+        return cls(corpus, path, catalogue.files_at(path, keep_clutter=True))
 
     @cached_property
     def is_lone_file(self) -> bool:

@@ -30,10 +30,7 @@ def scored_files(
     thorough: bool = False,
 ) -> list[Record]:
     """A record for each run under a path. Among several, one that cannot be read joins `failures`."""
-    layout, submission = (
-        layout_of(corpus),
-        Submission(corpus, path, catalogue.files_at(path, keep_clutter=True)),
-    )
+    layout, submission = layout_of(corpus), Submission.at(corpus, path)
     parts = parts_of(layout, submission, split)
     _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
     if scenario is not None and not submission.is_lone_file:

@@ -1,15 +1,15 @@
 """Reads the files of one split."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from harness.tasks.task import Source, Task
 from scorer import Document, InputError
 from scorer.files import File, open_tree
 from scorer.formats import Format, catalogue, tokens
+from scorer.formats.matching import free_id
 from scorer.problems import Handling, Reading, Unusable, some
 
 log = logging.getLogger("relboard")
@@ -51,9 +51,7 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
             if is_by_line:  # as if the files were one
                 document = replace(document, id=str(position))
             elif document.id in taken:
-                document = replace(
-                    document, id=next(id for id in _spare_ids(document.id) if id not in reserved)
-                )
+                document = replace(document, id=free_id(document.id, reserved))
                 renamed.append(document.id)
             whole.documents.append(document)
         whole.problems += part.problems
@@ -63,10 +61,6 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
             None, f"some ids recur, so the later documents are called {some(renamed)}."
         )
     return whole
-
-
-def _spare_ids(id: str) -> Iterator[str]:
-    return (f"{id}-{copy}" for copy in count(2))
 
 
 def _with_gold(inputs: list[Document], path: Path, format: Format) -> Reading:

@@ -1,6 +1,5 @@
 """Ordinary brat projects: for each whole document a `.txt`, and an `.ann` or BioNLP's `.a1` and `.a2`."""
 
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from scorer.documents import Document, Entity, Relation
-from scorer.files import File, Tree, is_clutter, split_lines, with_line_feeds
+from scorer.files import File, Tree, composed, is_clutter, split_lines, with_line_feeds
 from scorer.formats import brat_lines, brat_sets, quotes
 from scorer.formats.brat_files import Files, by_document
 from scorer.formats.brat_schema import CONFIGURATION, Schema
@@ -86,7 +85,7 @@ def _entities(text_file: File, mentions: Sequence[Mention], log: Log) -> tuple[s
     earlier = [
         with_feeds.replace("\n", "\r\n"),
         "\n".join(line.rstrip(" \t") for line in with_feeds.split("\n")),
-        unicodedata.normalize("NFC", with_feeds),
+        composed(with_feeds),
     ]
     counting = quotes.counting(as_saved + earlier, mentions)
     text = counting.text
@@ -128,7 +127,7 @@ def write(documents: Iterable[Document]) -> Iterator[tuple[str, str]]:
         # A hidden file would be passed over when the folder is read.
         if any(part in ("", ".") for part in path.split("/")) or is_clutter(PurePosixPath(path)):
             raise InputError(f"the document id {document.id!r} cannot name a file. Rename the document.")
-        name = unicodedata.normalize("NFC", path).lower()  # as Windows and macOS compare names
+        name = composed(path).lower()  # as Windows and macOS compare names
         if name in taken:
             raise InputError(
                 f"the documents {taken[name]!r} and {document.id!r} would share one file, at least on Windows "

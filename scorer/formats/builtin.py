@@ -5,12 +5,34 @@ from pathlib import PurePosixPath
 
 from scorer.documents import Document
 from scorer.files import File, Tree
-from scorer.formats import brat, brat_files, collection, jsonl, links, losses, plain, pubtator, rows, sorting
+from scorer.formats import (
+    brat,
+    brat_files,
+    collection,
+    inception,
+    jsonl,
+    links,
+    losses,
+    plain,
+    pubtator,
+    rows,
+    sorting,
+)
 from scorer.formats.base import Expected, Format, Output
 from scorer.problems import InputError, Reading
 
 
-class PubTator(Format):
+class _LinkFormat(Format):
+    """One that TESTLINK's corpora come in. Their links are submitted as PubTator."""
+
+    def default_metric(self, documents: Sequence[Document]) -> str:
+        return "testlink" if links.is_link_corpus(documents) else super().default_metric(documents)
+
+    def for_links(self) -> Format:
+        return PubTatorLinks()
+
+
+class PubTator(_LinkFormat):
     name = "pubtator"
     suffixes = (".pubtator",)
     companions = (".txt",)
@@ -24,12 +46,6 @@ class PubTator(Format):
 
     def losses(self, document: Document) -> Iterable[tuple[str, int]]:
         return losses.in_pubtator(document)
-
-    def default_metric(self, documents: Sequence[Document]) -> str:
-        return "testlink" if links.is_link_corpus(documents) else super().default_metric(documents)
-
-    def for_links(self) -> Format:
-        return PubTatorLinks()
 
 
 class PubTatorLinks(PubTator):
@@ -97,9 +113,9 @@ class BratSentences(Brat):
         return self
 
 
-class Xmi(Format):
+class Xmi(_LinkFormat):
     name = "xmi"
-    suffixes = (".xmi", ".xml")
+    suffixes = inception.SUFFIXES
     companions = (".zip",)
 
     def own_files(self, tree: Tree) -> Tree:
@@ -110,12 +126,6 @@ class Xmi(Format):
         from scorer.formats import xmi  # lxml is slow to import, and scoring rarely needs it
 
         return xmi.read(tree)
-
-    def default_metric(self, documents: Sequence[Document]) -> str:
-        return "testlink" if links.is_link_corpus(documents) else super().default_metric(documents)
-
-    def for_links(self) -> Format:
-        return PubTatorLinks()
 
 
 class JsonLines(Format):

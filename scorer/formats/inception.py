@@ -24,7 +24,7 @@ class _Entry(NamedTuple):
 def documents_in(tree: Tree, reading: Reading) -> dict[str, File]:
     """The files to read, by the ids of their documents."""
     tree = _unpacked(tree, reading)
-    projects = {path.parent for path in tree if _is_project_file(path)}
+    projects = {path.parent for path in tree if is_project_file(path)}
     entries: list[_Entry] = []
     versions: dict[PurePosixPath, Tree] = defaultdict(dict)
     for path, file in tree.items():
@@ -44,7 +44,7 @@ def documents_in(tree: Tree, reading: Reading) -> dict[str, File]:
     return _with_distinct_ids(entries)
 
 
-def _is_project_file(path: PurePosixPath) -> bool:
+def is_project_file(path: PurePosixPath) -> bool:
     return path.name.startswith("exportedproject") and path.suffix == ".json"
 
 
@@ -64,7 +64,7 @@ def _document_folder(path: PurePosixPath, projects: set[PurePosixPath]) -> PureP
 def _unpacked(tree: Tree, reading: Reading) -> Tree:
     """With the zips as folders. One that lies among plain documents is likely a copy of them, and stays shut."""
     for _ in ("a project's zip", "an annotator's zip"):
-        projects = {path.parent for path in tree if _is_project_file(path)}
+        projects = {path.parent for path in tree if is_project_file(path)}
         has_documents = bool(projects) or any(map(_is_xmi, tree))
         opened: Tree = {}
         for path, file in tree.items():
@@ -105,7 +105,7 @@ def _chosen_versions(document: PurePosixPath, versions: Tree, reading: Reading) 
 
 def _note_lone_sources(tree: Tree, exported: set[PurePosixPath], reading: Reading) -> None:
     for path, file in tree.items():
-        if not _is_project_file(path):
+        if not is_project_file(path):
             continue
         project = path.parent
         sources = [source.name for source in tree if source.parent == project / "source"]

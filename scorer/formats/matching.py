@@ -1,13 +1,14 @@
 """Pairing a prediction's documents or sentences with those of the input that it answers."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import chain, count
 
 from scorer.documents import Document, Span
+from scorer.files import composed
 from scorer.problems import Log, Official, quoted, some
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -32,6 +33,12 @@ def note_mismatched_ids(
         log.note(None, f"documents of the input are absent: {some(missing)}.")
     if extra:
         log.note(None, f"documents that the input lacks are not scored: {some(extra)}.")
+
+
+def free_id(id: str, taken: Container[str]) -> str:
+    """The id itself if it is free, or else the first of `id-2`, `id-3` and so on that is."""
+    spare = (f"{id}-{copy}" for copy in count(2))
+    return next(choice for choice in chain([id], spare) if choice not in taken)
 
 
 def on_one_line(text: str) -> str:
@@ -96,7 +103,7 @@ def _pair_the_rest(
 
 
 def _altered(found: str, expected: str) -> str:
-    if unicodedata.normalize("NFC", found) == unicodedata.normalize("NFC", expected):
+    if composed(found) == composed(expected):
         return "the accents are in another Unicode form than the input's. Use the input's text unchanged."
     return (
         f"the sentence {quoted(found, 90)} is not the input's {quoted(expected, 90)}. "

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scorer.files import File, Tree
-from scorer.formats import brat_files, jsonl, pubtator, tables
+from scorer.formats import brat_files, inception, jsonl, pubtator, tables
 from scorer.problems import InputError, Log, some
 
 STANDOFF = brat_files.SUFFIXES
@@ -35,7 +35,7 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
     groups: dict[str, Tree] = defaultdict(dict)
     for path, file in tree.items():
         suffix = path.suffix.lower()
-        if path in project or suffix in (".xmi", ".xml"):
+        if path in project or suffix in inception.SUFFIXES:
             format = "xmi"
         elif path in readmes:
             continue
@@ -67,7 +67,7 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
 
 def project_files(tree: Tree) -> Tree:
     """Those of WebAnno or INCEpTION project exports, whose `.txt` files are no documents of their own."""
-    manifests = {path for path in tree if path.suffix == ".json" and path.name.startswith("exportedproject")}
+    manifests = set(filter(inception.is_project_file, tree))
     roots = {path.parent for path in manifests} | {
         path.parents[2]
         for path in tree

@@ -4,13 +4,13 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from scorer.documents import Document
 from scorer.files import MAX_FILE_BYTES, File, Tree, is_archive, open_tree
 from scorer.formats import catalogue, sorting, tables
 from scorer.formats.base import Format
+from scorer.formats.matching import free_id
 from scorer.problems import InputError, some
 
 log = logging.getLogger("relboard")
@@ -48,8 +48,7 @@ def _documents(parts: Sequence[tuple[Format, Tree]]) -> Iterator[Document]:
         if not documents and not source.lower().endswith("typesystem.xml"):
             warnings.add(f"{source}: found no {format.name} documents here.")
         for document in documents:
-            spare_ids = (f"{document.id}-{copy}" for copy in count(2))
-            id = next(id for id in chain([document.id], spare_ids) if id not in origin)
+            id = free_id(document.id, origin)
             if id != document.id:  # two inputs may both hold a notes.txt
                 first = origin[document.id]
                 warnings.add(f"{source}: {first} has a document {document.id} too, so this one is {id}.")

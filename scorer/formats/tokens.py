@@ -1,7 +1,6 @@
 """The organisers' token files: `<id>.tsv`, with `sentence-token`, `start-end` and the text on each line."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scorer.documents import Document, Span
-from scorer.files import File, Tree, split_lines
+from scorer.files import File, Tree, composed, split_lines
 from scorer.formats.units import UTF16
 from scorer.problems import Log, Reading, quoted, some
 
@@ -124,7 +123,7 @@ def _readings(quote: str) -> list[str]:
 
 
 def _plain(token: str) -> str:
-    return unicodedata.normalize("NFC", token.strip())
+    return composed(token.strip())
 
 
 def _check_coverage(tokens: Sequence[_Token], text: str, log: Log) -> None:

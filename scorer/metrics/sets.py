@@ -10,7 +10,7 @@ from scorer.metrics.base import Item, Metric, Outcome
 from scorer.metrics.overlapping import partners
 from scorer.metrics.rubric import Options, Weight
 from scorer.problems import InputError
-from scorer.spans import overlap
+from scorer.spans import overlap, with_the_text
 
 _Items = Mapping[Hashable, Item]
 _Links = Mapping[Hashable, Link]
@@ -29,12 +29,6 @@ def _compare(
         yield Outcome(wrong if partner is None else right, partner, item)
     taken = predicted.keys() if paired is None else set(paired.values())
     yield from (Outcome(lost, item, None) for key, item in gold.items() if key not in taken)
-
-
-def _with_the_text(link: Link) -> Link:
-    """A link with no direction is turned to run with the text, so that its two spellings are equal."""
-    source, target = sorted((link.source, link.target), key=lambda entity: (entity.spans, entity.label))
-    return link._replace(source=source, target=target)
 
 
 def _ways(link: Link, is_unordered: bool) -> list[tuple[Entity, Entity]]:
@@ -115,7 +109,7 @@ class Strict(Metric):
             return {entity: entity for entity in document.entities}
 
         def links(document: Document) -> _Links:
-            turned = (_with_the_text(k) if self.is_unordered(k.label, gold) else k for k in document.links())
+            turned = (with_the_text(k) if self.is_unordered(k.label, gold) else k for k in document.links())
             return {link[:3]: link for link in turned}
 
         def entity_fits(one: Entity, other: Entity) -> bool:
