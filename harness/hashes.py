@@ -40,6 +40,7 @@ def documents_hash(documents: Iterable[Document]) -> str:
             concept_relations=_concept_relations(d),
             unordered=sorted(d.unordered),
             title_length=d.title_length,
+            entity_ids=[entity.id for entity in d.entities if entity.id],
         )
         return (
             d.id,

@@ -2,6 +2,9 @@
 
 from scorer.documents import ConceptRelation, Document, Entity
 
+UNKNOWN = "-1"
+"""The id of a mention whose concept is not known."""
+
 
 def bare(id: str) -> str:
     """BioCreative's scorer takes `MESH:D003693` and `D003693` for one id, and corpora write both."""

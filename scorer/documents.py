@@ -22,6 +22,8 @@ class Entity:
     """For a composite mention such as "renal and liver failure", the name that goes with each id."""
     separator: str = field(default="|", compare=False)
     """What stands between its ids in a file. Corpora differ, and each one's scorer knows only its own."""
+    id: str = field(default="", compare=False)
+    """Where a task supplies the entities and its submissions name them, as in `DDI-MedLine.d1.s0.e0`."""
 
     @property
     def extent(self) -> Span:
@@ -32,7 +34,7 @@ class Entity:
 
     def shifted(self, by: int) -> "Entity":
         spans = tuple([(start + by, end + by) for start, end in self.spans])
-        return Entity(self.label, spans, self.confidence, self.concepts, self.parts, self.separator)
+        return Entity(self.label, spans, self.confidence, self.concepts, self.parts, self.separator, self.id)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from harness.tasks.task import SPLITS
 from scorer import Document, Entity, InputError
 from scorer.formats.matching import essence
 from scorer.problems import Problem, Unusable, some
-from systems.text.sentences import Sentence, sentences_of
+from systems.text.schema import Schema
+from systems.text.sentences import Sentence, in_words, sentences_of
 
 _LISTED = 50
 _CONTEXT = 12  # characters
@@ -35,8 +36,10 @@ def inspect(task: str | Path) -> list[Sheet]:
         lines = [*map(str, error.problems[1:_LISTED]), *_unlisted(error.problems)]
         raise InputError("\n".join([str(error), *lines])) from None
     skipped: dict[str, Counter[str]] = {name: Counter() for name in splits}
+    schema = Schema.of(corpus.pool)
     sentences = {
-        name: [s for d in own for s in sentences_of(d, skipped[name])] for name, own in splits.items()
+        name: [s for d in own for s in sentences_of(in_words(d, schema), skipped[name])]
+        for name, own in splits.items()
     }
 
     has_concepts = any(document.concept_relations for own in splits.values() for document in own)

@@ -11,10 +11,11 @@ from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, reject_unused
 from harness.runs.runner import carry_out
 from harness.store.writing import Writer
-from harness.submissions.base import Layout, Submission, most_runs
+from harness.submissions.base import Layout, Submission, most_runs, sharing
 from harness.submissions.finding import layout_of
 from harness.submissions.validation import examine
 from harness.tasks.corpus import Corpus
+from harness.tasks.task import Scenario
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.files import is_archive, tree_of
@@ -72,7 +73,7 @@ def submit(
     writer = Writer(protected_by(runs), force)
     writer.check(out)
 
-    pieces = list(_pieces(layout, runs, Workers(jobs)))
+    pieces = list(_pieces(layout, runs, Workers(jobs), is_one_file))
     problems, _ = examine(layout, Submission(corpus, Path("submission.zip"), tree_of(pieces)), split)
     if faults := [problem for problem in problems if problem.is_fault]:
         raise SystemFailure(f"the submission would be invalid, so it was not written. {faults[0]}")
@@ -96,14 +97,25 @@ def _earlier_runs(layout: Layout, corpus: Corpus, out: Path, split: str) -> set[
     return set(filter(Path.exists, files))
 
 
-def _pieces(layout: Layout, runs: list[Run], workers: Workers) -> Output:
+def _pieces(layout: Layout, runs: list[Run], workers: Workers, is_one_file: bool) -> Output:
     """A scenario that a system cannot do gets the baseline's answer, as the organisers asked."""
     corpus, split = runs[0].corpus, runs[0].split
     scenarios = corpus.scenarios(split)
+    places = {layout.stem(split, 1, own): sharing(layout, scenarios, own) for own in scenarios}
+    groups = list(places.values())[: 1 if is_one_file else None]
+    if left_out := [str(own.number) for own in scenarios if not any(own in group for group in groups)]:
+        log.warning("One file has no room for scenario %s. A folder or a zip has.", ", ".join(left_out))
+
+    def answered_by(run: Run) -> list[Scenario]:
+        """One scenario for each place. Those that share it get the same predictions."""
+        return [next((own for own in group if own in run.scenarios), group[0]) for group in groups]
+
     if unable := [run.name for run in runs if not run.scenarios]:
         raise InputError(f"{unable[0]} can do no scenario of {corpus.task.name}. See `list`.")
     fallback = replace(runs[0], recipe=Recipe.of(_FALLBACK, {}), train_on=None)
-    lacking = [(run, scenario) for run in runs for scenario in scenarios if scenario not in run.scenarios]
+    lacking = [
+        (run, scenario) for run in runs for scenario in answered_by(run) if scenario not in run.scenarios
+    ]
     for run, scenario in lacking:
         if scenario not in fallback.scenarios:
             raise InputError(
@@ -111,7 +123,7 @@ def _pieces(layout: Layout, runs: list[Run], workers: Workers) -> Output:
             )
     answers = _predictions([*runs, fallback] if lacking else runs, workers)
     for number, run in enumerate(runs, 1):
-        for scenario in scenarios:
+        for scenario in answered_by(run):
             if scenario not in run.scenarios:
                 log.warning(
                     "%s cannot do scenario %s, which gets the output of %s.",

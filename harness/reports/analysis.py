@@ -9,7 +9,7 @@ from harness.hashes import gold_hash
 from harness.reports.sheet import Sheet, percent
 from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus
-from scorer import ConceptRelation, Document, InputError, errors
+from scorer import ConceptRelation, Document, Entity, InputError, errors
 from scorer.concepts import mentions_of
 from scorer.metrics import Item, LabelCount, Metric, Outcome, Rubric
 from scorer.spans import ends
@@ -27,6 +27,8 @@ def described(document: Document, item: Item | None) -> str:
         return ""
     if isinstance(item, ConceptRelation):
         names = [_concept_name(document, id) for id in (item.source, item.target)]
+    elif isinstance(item, Entity) and item.concepts:
+        names = [f"{document.text_of(item)} [{item.separator.join(item.concepts)}]"]
     else:
         names = [document.text_of(entity) for entity in ends(item)]
     return f"{' → '.join(names)} ({item.label})"
@@ -49,13 +51,14 @@ class Analysis:
         """A stored result only describes its gold and its metric, so those come from the corpus."""
         if not isinstance(result.gold, str) and isinstance(result.metric, Metric):
             return cls(record.name, result, result.gold, result.metric)
-        metric = corpus.metric
+        scenario = corpus.task.scenario(result.scenario)
+        metric = corpus.metric_of(scenario)
         if metric != result.metric:
             raise InputError(
                 f"{record.path}: the metric has changed since this was recorded, from {result.metric.title} "
                 f"to {metric.title}. Restore it, or record again."
             )
-        documents = corpus.documents(record.split, corpus.task.scenario(result.scenario))
+        documents = corpus.documents(record.split, scenario)
         gold = list(filter(metric.is_scored, documents))
         if gold_hash(gold) != result.gold:
             raise InputError(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from harness.failures import Failure
 from harness.reports import sheet
 from harness.reports.sheet import Sheet
-from harness.reports.standings import sheet_of
+from harness.reports.standings import further_sheet, sheet_of
 from harness.reports.tables import Row, Table, tables_of, with_published
 from harness.store.records import Record
 from scorer.formats.rows import inert
@@ -46,7 +46,7 @@ class Report:
             table.rank()
             if statistics and not table.is_published_only:
                 table.add_statistics()
-        return cls(tables, list(failures))
+        return cls(tables, list(failures), list(filter(None, map(further_sheet, tables))))
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -93,6 +93,7 @@ def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
             "system": record.system or record.name,
             **result.scores._asdict(),
             "counts": {name: n for name, n in result.total.items() if name != result.metric.unofficial},
+            **{name: own._asdict() for name, own in result.further_scores.items()},
             "metric": result.metric.title,
             "strict_f1": result.strict_f1,
             "f1_low": row.interval and row.interval[0],

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from harness.reports.sheet import Sheet, p_text, percent
 from harness.reports.tables import SIGNIFICANCE, Row, Table
 from harness.store.records import Record, Result
+from scorer.metrics import Scores
 
 
 def mean_of(row: Row, figure: Callable[[Record, Result], float | None]) -> float | None:
@@ -72,3 +73,17 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
     }
     cited = [f"({number}) {source}" for number, source in enumerate(sources, 1)]
     return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies] + cited)
+
+
+def further_sheet(table: Table) -> Sheet | None:
+    """The figures that the organisers report beside the ranked one, if there are any."""
+    rows = []
+    for row in table.rows:
+        seeds = [result.further_scores for _, result in row.runs]
+        if any(seeds):
+            means = {name: Scores.mean([seed[name] for seed in seeds]) for name in seeds[0]}
+            rows.append({"System": row.name} | {name: percent(own.f1) for name, own in means.items()})
+    if not rows:
+        return None
+    notes = ["macro is the F1 of the labels' mean precision and mean recall."] * ("macro" in rows[0])
+    return Sheet.of(f"{table.title} · further F1 scores", rows, notes)

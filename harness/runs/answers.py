@@ -56,7 +56,9 @@ def _entity(entity: Entity) -> Entity:
     spans = tuple([(_number(start), _number(end)) for start, end in entity.spans])
     concepts, parts = _texts(entity.concepts), _texts(entity.parts)
     confidence = _confidence(entity.confidence)
-    return Entity(_text(entity.label), spans, confidence, concepts, parts, _text(entity.separator))
+    return Entity(
+        _text(entity.label), spans, confidence, concepts, parts, _text(entity.separator), _text(entity.id)
+    )
 
 
 def _concept_relation(relation: ConceptRelation) -> ConceptRelation:

@@ -141,7 +141,8 @@ class Run:
             gold = self.corpus.documents(self.split, scenario)
             predicted = _as_submitted(self.corpus, self.predictions(outputs, part))
             seconds = round(sum(output.predict_seconds[part] for output in done), 3)
-            results.append(Result.of(self.corpus.metric, scenario, gold, predicted, predict_seconds=seconds))
+            metric = self.corpus.metric_of(scenario)
+            results.append(Result.of(metric, scenario, gold, predicted, predict_seconds=seconds))
         return Record.of(
             self.corpus,
             self.split,
@@ -187,7 +188,7 @@ def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Documen
     format = corpus.output_format
     reading = format.read(
         tree_of(format.write(predicted, "predictions")),
-        [d.annotated() for d in predicted],
+        [d.without_gold(d.given) for d in predicted],
         False,
     )
     if faults := [problem for problem in reading.problems if problem.is_fault]:

@@ -25,7 +25,7 @@ def _result_text(result: Result) -> str:
     predicted = {document.id: document for document in result.predictions}
     documents = [
         {"id": id, "counts": counts}
-        | ({"label_counts": result.label_counts[id]} if result.metric.is_macro else {})
+        | ({"label_counts": result.label_counts[id]} if result.metric.counts_by_label else {})
         | annotations_as_json(predicted.get(id) or Document(id, ""))
         for id, counts in result.counts.items()
     ]
@@ -85,7 +85,7 @@ def _result(data: dict[str, Any], counts_only: bool) -> Result:
     metric, documents = _rubric(data["metric"]), data["documents"]
     columns = range(len(metric.verdicts))
     counts = {d["id"]: tuple([int(d["counts"][column]) for column in columns]) for d in documents}
-    by_label = documents if metric.is_macro else ()
+    by_label = documents if metric.counts_by_label else ()
     return Result(
         data["scenario"],
         data["subtasks"],

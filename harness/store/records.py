@@ -14,6 +14,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from harness.version import VERSION
 from scorer import Document
+from scorer.errors import within
 from scorer.metrics import Counts, LabelCount, Metric, Rubric, Scores
 from scorer.metrics.rubric import summed
 from scorer.problems import Problem
@@ -36,7 +37,7 @@ class Result:
     predict_seconds: float | None = None
     problems: Sequence[Problem] = ()
     label_counts: dict[str, list[LabelCount]] = field(default_factory=dict, repr=False)
-    """For a macro average: each document's counts by label."""
+    """Each document's counts by label, where the metric needs them."""
 
     @classmethod
     def of(
@@ -51,9 +52,10 @@ class Result:
         ids = {document.id for document in scored}
         kept = [metric.normalised(document) for document in predicted if document.id in ids]
         counts = metric.count(scored, kept)
-        if metric.is_macro:
+        if metric.counts_by_label:
             more["label_counts"] = {
-                d.id: metric.tally_by_label(own) for d, own in metric.outcomes(scored, kept)
+                d.id: metric.tally_by_label(within(metric, scenario.subtasks, own))
+                for d, own in metric.outcomes(scored, kept)
             }
         return cls(scenario.number, scenario.subtasks, metric, scored, counts, kept, **more)
 
@@ -66,12 +68,13 @@ class Result:
     @cached_property
     def _apart(self) -> list["Result"]:
         _, _, gold_relations = self.metric.sums(self.total, "B")
-        return [replace(self, subtasks=subtask) for subtask in ("BA" if gold_relations else "A")]
+        shown = [subtask for subtask in ("BA" if gold_relations else "A") if subtask in self.subtasks]
+        return [replace(self, subtasks=subtask) for subtask in shown or self.subtasks]
 
     @property
     def part(self) -> str | None:
         """For a view of one subtask, `relations` or `entities`."""
-        return _PARTS.get(self.subtasks) if self.scenario is None else None
+        return _PARTS.get(self.subtasks) if self.scenario is None and self.metric.subtasks_apart else None
 
     @cached_property
     def gold_hash(self) -> str:
@@ -88,8 +91,22 @@ class Result:
     def scores(self) -> Scores:
         if not self.metric.is_macro:
             return self.metric.scores(self.total, self.subtasks)
-        labels = summed(count for id in self.counts for count in self.labels_in(id))
-        return Scores.mean([label.scores for label in labels])
+        return Scores.mean([label.scores for label in self._label_totals])
+
+    @cached_property
+    def _label_totals(self) -> list[LabelCount]:
+        return summed(count for id in self.label_counts for count in self.labels_in(id))
+
+    @property
+    def further_scores(self) -> dict[str, Scores]:
+        """What the organisers report beside the ranked figure, by name."""
+        metric = self.metric
+        further = {name: metric.scores(self.total, subtask) for name, subtask in metric.beside.items()}
+        if not metric.labels:
+            return further
+        seen = {count.label: count.scores for count in self._label_totals}
+        by_label = {label: seen.get(label, Scores(0.0, 0.0, 0.0)) for label in metric.labels}
+        return further | by_label | {"macro": Scores.of_means(list(by_label.values()))}
 
     @property
     def strict_f1(self) -> float | None:

@@ -12,7 +12,12 @@ from scorer.files import Tree, is_archive, is_clutter, readable_name
 from scorer.formats import catalogue
 from scorer.problems import Log
 
-SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
+SPLITS = ("test", "dev", "train", "holdout")
+SPLIT_OF_FOLDER = {split: split for split in SPLITS} | {
+    "testing": "test",
+    "develop": "dev",
+    "training": "train",
+}
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Part:
     @property
     def is_in_split_folder(self) -> bool:
         """Within the path given, that is. A folder above it may be called `dev` for any reason."""
-        return self.split in self.place.parts
+        return self.split is not None and self.split in map(SPLIT_OF_FOLDER.get, self.place.parts)
 
 
 class Layout(ABC):
@@ -77,7 +82,10 @@ class Layout(ABC):
 
     @abstractmethod
     def stem(self, split: str, run: int, scenario: Scenario) -> str:
-        """Where the answer of a run, numbered from 1, goes in a submission: a path without the ending."""
+        """Where the answer of a run, numbered from 1, goes in a submission: a path without the ending.
+
+        Scenarios that have the same input may share a place, and one answer then serves them all.
+        """
 
     @abstractmethod
     def parts(self, submission: Submission) -> list[Part]:
@@ -85,6 +93,9 @@ class Layout(ABC):
 
     def check(self, submission: Submission, parts: Sequence[Part], log: Log) -> None:  # noqa: B027
         """Logs whatever breaks the organisers' rules for a folder or a zip."""
+
+    def check_name(self, name: str, log: Log) -> None:  # noqa: B027
+        """Logs whatever breaks their rules for the name of a run's file, alone or in a folder."""
 
     def clean_stem(self, submission: Submission, part: Part, *, for_organisers: bool) -> str:
         """Where a part goes in a clean copy. `for_organisers` says that the copy is one team's zip."""
@@ -99,8 +110,14 @@ def most_runs(layout: Layout, corpus: Corpus) -> int | None:
     return min(filter(None, (layout.most_runs, corpus.task.declared.max_runs)), default=None)
 
 
+def sharing(layout: Layout, scenarios: Sequence[Scenario], scenario: Scenario) -> list[Scenario]:
+    """Those that the answer to this one serves, itself among them."""
+    place = layout.stem("test", 1, scenario)
+    return [other for other in scenarios if layout.stem("test", 1, other) == place]
+
+
 def run_in(folders: Sequence[str]) -> tuple[str, str | None]:
     """A run's name and its split, from the names that lead to it, such as TEAM, test and run1."""
-    if len(folders) > 2 and folders[-2] in SPLIT_FOLDERS:
-        return f"{folders[-3]}/{folders[-1]}", folders[-2]
+    if len(folders) > 2 and folders[-2] in SPLIT_OF_FOLDER:
+        return f"{folders[-3]}/{folders[-1]}", SPLIT_OF_FOLDER[folders[-2]]
     return (folders[-1] if folders else "run"), None

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from harness.submissions.base import SPLIT_FOLDERS, Layout, Part, Submission
-from harness.submissions.run_files import RunFiles
+from harness.submissions.base import SPLITS, Layout, Part, Submission, sharing
+from harness.submissions.run_files import DdiFiles, RunFiles
 from harness.submissions.run_folder import RunFolder
-from harness.submissions.scenario_folders import ScenarioFolders
+from harness.submissions.scenario_folders import ScenarioFolders, ScenarioFolders2021
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
@@ -15,7 +15,8 @@ from scorer.files import EMPTY, is_clutter
 from scorer.formats import catalogue
 from scorer.problems import Log, Problem
 
-LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (RunFiles(), RunFolder(), ScenarioFolders())}
+_BUILTIN = RunFiles(), RunFolder(), ScenarioFolders(), ScenarioFolders2021(), DdiFiles()
+LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in _BUILTIN}
 REGISTRY = Registry("layout", Layout, LAYOUTS)
 
 
@@ -23,10 +24,12 @@ def layout_of(corpus: Corpus) -> Layout:
     task = corpus.task
     if task.declared.layout:
         layout = REGISTRY.find(task.declared.layout, task.file.parent)
-        if len({layout.stem("test", 1, scenario) for scenario in task.scenarios}) < len(task.scenarios):
-            raise InputError(
-                f"{task.file}: the layout {layout.name} has one place for all scenarios. Choose another."
-            )
+        for scenario in task.scenarios:
+            if not all(map(scenario.has_input_of, sharing(layout, task.scenarios, scenario))):
+                raise InputError(
+                    f"{task.file}: the layout {layout.name} has one place for scenarios with different "
+                    "inputs. Choose another."
+                )
         if isinstance(layout, ScenarioFolders) and not task.declared.scenario:
             raise InputError(f"{task.file}: the layout {layout.name} needs [[scenario]] tables. Add one.")
         if layout.can_be_one_file and corpus.output_format.is_folder:
@@ -50,7 +53,7 @@ def parts_of(
     named = [part for part in parts if part.is_in_split_folder]
     if not named:
         return parts
-    there = [name for name in SPLIT_FOLDERS if any(part.split == name for part in named)]
+    there = [name for name in SPLITS if any(part.split == name for part in named)]
     if split and split not in there:
         raise InputError(
             f"{submission.path}: there is no {split} folder, only {', '.join(there)}. Check --split."
@@ -75,6 +78,8 @@ def _refuse_other_formats(submission: Submission) -> None:
 
 def layout_problems(layout: Layout, submission: Submission, parts: Sequence[Part]) -> list[Problem]:
     log = Log(str(submission.path), [])
+    for file in (file for part in parts for file in part.files):
+        layout.check_name(file.name, log)
     if not submission.is_lone_file:
         layout.check(submission, parts, log)
         clutter = (name for path in submission.tree for name in path.parts if is_clutter(PurePosixPath(name)))
@@ -82,6 +87,14 @@ def layout_problems(layout: Layout, submission: Submission, parts: Sequence[Part
             if name != EMPTY and not any(name in problem.cause for problem in log.problems):
                 log.note(None, f"{name} is no part of a submission. Leave it out.")
     return log.problems
+
+
+def answering(layout: Layout, corpus: Corpus, parts: Sequence[Part], number: int | None) -> list[Part]:
+    """The parts that are named for a scenario or, if none is, those that are named for none."""
+    if number is None:
+        return list(parts)
+    served = sharing(layout, corpus.task.scenarios, corpus.task.scenario(number))
+    return [part for part in parts if part.scenario in served] or [p for p in parts if p.scenario is None]
 
 
 def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:

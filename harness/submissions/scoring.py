@@ -7,10 +7,11 @@ from pathlib import Path
 
 from harness.failures import Failure
 from harness.store.records import Record, Result
-from harness.submissions.base import Submission
-from harness.submissions.finding import identify, layout_of, layout_problems, parts_of
+from harness.submissions.base import Layout, Submission, sharing
+from harness.submissions.finding import answering, identify, layout_of, layout_problems, parts_of
 from harness.submissions.labels import note_miswritten_labels
 from harness.tasks.corpus import Corpus
+from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.formats import catalogue
 from scorer.problems import Handling, Official, Problem
@@ -34,7 +35,7 @@ def scored_files(
     parts = parts_of(layout, submission, split)
     _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
     if scenario is not None and not submission.is_lone_file:
-        parts = [part for part in parts if part.scenario in (None, corpus.task.scenario(scenario))]
+        parts = answering(layout, corpus, parts, scenario)
         if not parts:
             raise InputError(f"{path}: there is no folder for scenario {scenario}.")
     own_gold = _read_gold(corpus, Path(gold)) if gold else None
@@ -66,19 +67,34 @@ def scored_files(
         note_miswritten_labels(corpus, documents, predicted, reading.log(part.run))
         _tell(reading.problems)
         excerpts += reading.is_excerpt
-        result = Result.of(corpus.metric, answered, documents, predicted, problems=reading.problems)
-        runs.setdefault((found_split, part.run), []).append(result)
-        sources[part.run] = Path(os.path.relpath(layout.origin(submission, part))).as_posix()
-        if result.metric.unofficial and result.total[result.metric.unofficial]:
+        results = [
+            Result.of(corpus.metric_of(own), own, documents, predicted, problems=reading.problems)
+            for own in (_served(layout, corpus, answered, predicted) if scenario is None else [answered])
+        ]
+        runs.setdefault((found_split, part.run), []).extend(results)
+        sources.setdefault(part.run, Path(os.path.relpath(layout.origin(submission, part))).as_posix())
+        if any(result.total.get(result.metric.unofficial or "") for result in results):
             log.warning(
                 "%s: the official scorer ignores its links in documents with no gold relation.", part.run
             )
     if excerpts:
         log.info("In large files only the scored sentences were checked. `validate` checks every line.")
     return [
-        Record.of(corpus, found_split, run, results, source=sources[run])
+        Record.of(
+            corpus, found_split, run, sorted(results, key=lambda r: r.scenario or 0), source=sources[run]
+        )
         for (found_split, run), results in runs.items()
     ]
+
+
+def _served(
+    layout: Layout, corpus: Corpus, answered: Scenario, predicted: Sequence[Document]
+) -> list[Scenario]:
+    """Where one file answers several scenarios: those for which it holds anything."""
+    shared = sharing(layout, corpus.task.scenarios, answered)
+    if len(shared) == 1:
+        return shared
+    return [own for own in shared if any(map(corpus.metric_of(own).has_gold, predicted))] or [answered]
 
 
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:

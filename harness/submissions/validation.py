@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.submissions.base import Layout, Part, Submission
-from harness.submissions.finding import identify, layout_problems, parts_of
+from harness.submissions.finding import answering, identify, layout_problems, parts_of
 from harness.submissions.labels import note_unknown_labels
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
@@ -28,9 +28,7 @@ def examine(
     problems += layout_problems(layout, submission, parts)
 
     answers = []
-    for part in parts:
-        if scenario is not None and part.scenario not in (None, corpus.task.scenario(scenario)) and parts[1:]:
-            continue
+    for part in answering(layout, corpus, parts, scenario) if parts[1:] else parts:
         expected, given = inputs, None
         if expected is None:
             default = "test" if corpus.task.sources("test") else None
@@ -38,7 +36,7 @@ def examine(
                 corpus, part, split or (None if part.split else default), scenario
             )
             expected = corpus.documents(found_split, answered)
-            given = expected if answered.given else None
+            given = [d.without_gold(answered.given) for d in expected] if answered.given else None
         try:
             reading = corpus.format_of(part.files).read(part.files, expected)
         except InputError as error:

@@ -28,6 +28,7 @@ class Corpus:
         self.task = task if isinstance(task, Task) else find_task(task)
         self.with_tokens = with_tokens
         self.readings: dict[Source, Reading] = {}
+        self._metrics: dict[str, Metric] = {}
 
     @cached_property
     def format(self) -> Format:
@@ -44,6 +45,11 @@ class Corpus:
     @cached_property
     def output_format(self) -> Format:
         """That of submissions."""
+        if reference := self.task.declared.submission_format:
+            format = catalogue.readable(reference, self.task.file, self.task.file.parent)
+            if not format.can_write:
+                raise InputError(f"{self.task.file}: {reference} cannot be written, as a submission must be.")
+            return format
         if self.metric.links_only and (narrowed := self.format.for_links()):
             return narrowed
         return self.format if self.format.can_write else catalogue.JSON_LINES
@@ -71,13 +77,22 @@ class Corpus:
         )
         # Lazily, since the metric looks at the gold only if the task file gives it a reason to.
         gold = (d for split in SPLITS for source in self.task.sources(split) for d in self.read(source))
-        metric.refuse_misfit([scenario.subtasks for scenario in self.task.scenarios], gold)
+        metric.refuse_misfit([own.subtasks for own in self.task.scenarios if not own.metric], gold)
         if not keys.metric and not metric.on_concepts and any(d.concept_relations for d in self.read(train)):
             log.warning(
                 '%s: its relations between concepts are not scored. For those, write metric = "concepts".',
                 train,
             )
         return metric
+
+    def metric_of(self, scenario: Scenario) -> Metric:
+        """The task's, unless the scenario names its own. The task file's `symmetric` and the like skip that."""
+        if not scenario.metric:
+            return self.metric
+        if scenario.metric not in self._metrics:
+            self._metrics[scenario.metric] = metric_for(scenario.metric, self.task.file.parent)
+        self._metrics[scenario.metric].refuse_misfit([scenario.subtasks], ())
+        return self._metrics[scenario.metric]
 
     def read(self, source: Source) -> list[Document]:
         if source not in self.readings:
@@ -125,7 +140,7 @@ class Corpus:
         if not self.folds_of(split) and split != "train":
             return [scenario for scenario in self.task.scenarios if split in scenario.sources]
         # On the training files, a transfer scenario would only repeat the main one.
-        distinct = {(s.subtasks, s.given): s for s in reversed(self.task.scenarios)}
+        distinct = {(s.subtasks, s.given, s.metric): s for s in reversed(self.task.scenarios)}
         return [scenario for scenario in self.task.scenarios if scenario in distinct.values()]
 
     def documents(self, split: str, scenario: Scenario) -> list[Document]:

@@ -44,6 +44,11 @@ class Scenario:
     subtasks: str
     given: Literal["", "entities"]
     sources: Mapping[str, Source]
+    metric: str | None = None
+    """In place of the task's."""
+
+    def has_input_of(self, other: "Scenario") -> bool:
+        return (self.given, self.sources) == (other.given, other.sources)
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,8 @@ class Task:
     @property
     def code(self) -> list[Path]:
         """The Python files of its own format, metric and layout."""
-        files = files_of(self.declared.format, self.declared.metric, self.declared.layout)
+        keys, metrics = self.declared, (scenario.metric for scenario in self.scenarios)
+        files = files_of(keys.format, keys.submission_format, keys.metric, keys.layout, *metrics)
         return [self.file.parent / file for file in files]
 
     @property
@@ -137,14 +143,15 @@ def _read(file: Path) -> Task:
             number,
             table.title,
             re.sub(r"[^\w-]+", "-", table.folder or f"scenario{number}"),
-            table.subtasks or ("B" if table.given else "AB"),
-            table.given,
+            table.subtasks or ("B" if table.given or declared.given else "AB"),
+            table.given or declared.given,
             shared | {split: own for split, own in _sources(table, file, root).items() if own.documents},
+            table.metric,
         )
         for number, table in enumerate(declared.scenario, 1)
     ]
     awaited = {split: source for split, source in named.items() if split not in shared}
-    scenarios = scenarios or [Scenario(None, "", "", "AB", "", shared)]
+    scenarios = scenarios or [Scenario(None, "", "", "B" if declared.given else "AB", declared.given, shared)]
     return Task(name, file, declared, tuple(scenarios), awaited, download_to)
 
 

@@ -33,6 +33,7 @@ class ScenarioTable(_Table, frozen=True):
     folder: str | None = None
     subtasks: Literal["", "A", "B", "AB"] = ""
     given: Literal["", "entities"] = ""
+    metric: str | None = None
     dev: Split | None = None
     test: Split | None = None
 
@@ -47,12 +48,15 @@ class TaskFile(_Table, frozen=True):
     credit: str = ""
     language: str = "xx"
     format: str | None = None
+    submission_format: str | None = None
+    given: Literal["", "entities"] = ""
     metric: str | None = None
     symmetric: bool | list[str] = False
     match: Literal["exact", "overlap"] = "exact"
     average: Literal["micro", "macro"] = "micro"
     layout: str | None = None
     max_runs: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    train_on_dev: bool = False
     related: list[str] = []
     download: bool = False
     scenario: list[ScenarioTable] = []

@@ -29,6 +29,7 @@ class TrainingData:
     def default(self, declared: Sequence[str], split: str) -> tuple[str, ...]:
         """Those of a system's declared sources that apply to this task and split."""
         task = self.corpus.task
+        declared = [*declared, "dev"] if task.declared.train_on_dev else declared
         own = [name for name in declared if name in _OWN and task.sources(name) and name != split]
         others = [name for name in declared if name not in (*_OWN, RELATED)] if task.name in declared else []
         others += task.related if RELATED in declared else []
@@ -72,8 +73,8 @@ class TrainingData:
         scored = corpus.fold(fold) if fold else self._scored_files(split)
         dropped: list[str] = []
 
-        def safe(documents: list[Document]) -> list[Document]:
-            is_copy = copies_among(documents, scored)
+        def safe(documents: list[Document], guarded: list[Document] = scored) -> list[Document]:
+            is_copy = copies_among(documents, guarded)
             dropped.extend(document.id for document in compress(documents, is_copy))
             return [document for document, leaks in zip(documents, is_copy, strict=True) if not leaks]
 
@@ -87,7 +88,9 @@ class TrainingData:
             own += safe(self._dev(fold, has_train="train" in names))
         parts = [(corpus.task.name, own)]
         for other in (self._other(name) for name in names if name not in _OWN):
-            parts.append((other.task.name, safe(_outside(other, fold))))
+            # A later edition may train on this one's test set, which must not shape a choice on dev either.
+            guarded = scored if split == "test" else scored + self._scored_files("test")
+            parts.append((other.task.name, safe(_outside(other, fold), guarded)))
         # In the order of the tasks' names, so that one model serves all the tasks that it trained on.
         documents = [document for _, part in sorted(parts, key=itemgetter(0)) for document in part]
 

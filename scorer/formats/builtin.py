@@ -8,7 +8,9 @@ from scorer.files import File, Tree
 from scorer.formats import (
     brat,
     brat_files,
+    cdr,
     collection,
+    ddi_pairs,
     inception,
     jsonl,
     links,
@@ -64,6 +66,13 @@ class PubTatorLinks(PubTator):
         return pubtator.write(map(links.links_only, documents))
 
 
+class PubTatorCdr(PubTator):
+    name = "pubtator-cdr"
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        return pubtator.read(file, expected, cdr.CdrParser)
+
+
 class Brat(Format):
     name = "brat"
     suffixes = brat_files.SUFFIXES
@@ -87,6 +96,7 @@ class Brat(Format):
 
 class BratSentences(Brat):
     name = "brat-sentences"
+    forgiving = False
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
         if len(tree) == 1 and expected is None and next(iter(tree)).suffix.lower() == ".txt":
@@ -97,7 +107,9 @@ class BratSentences(Brat):
             raise InputError(
                 f"{pairs[1][0].name}: a collection is one .txt with its .ann. Name the one to read."
             )
-        return collection.read(*pairs[0], expected, quick=quick) if pairs else unpaired
+        return (
+            collection.read(*pairs[0], expected, quick=quick, forgiving=self.forgiving) if pairs else unpaired
+        )
 
     def write(self, documents: Iterable[Document], stem: str) -> Output:
         yield from zip((f"{stem}.txt", f"{stem}.ann"), collection.write(list(documents)), strict=True)
@@ -113,6 +125,13 @@ class BratSentences(Brat):
         return self
 
 
+class BratSentences2021(BratSentences):
+    """The scorer of eHealth-KD 2021 drops some annotations that stop the one of 2020."""
+
+    name = "brat-sentences-2021"
+    forgiving = True
+
+
 class Xmi(_LinkFormat):
     name = "xmi"
     suffixes = inception.SUFFIXES
@@ -126,6 +145,34 @@ class Xmi(_LinkFormat):
         from scorer.formats import xmi  # lxml is slow to import, and scoring rarely needs it
 
         return xmi.read(tree)
+
+
+class Ddi(Format):
+    name = "ddi"
+    suffixes = (".xml",)
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        from scorer.formats import ddi  # as for XMI
+
+        return ddi.read(file)
+
+
+class DdiPairs(Format):
+    name = "ddi-pairs"
+    companions = (".txt",)
+    written_suffix = ".txt"
+
+    def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
+        return ddi_pairs.read(file, expected)
+
+    def inputs(self, tree: Tree) -> list[Document]:
+        return [Document(id, "") for file in tree.values() for id in ddi_pairs.document_ids(file)]
+
+    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
+        return ddi_pairs.write(documents)
+
+    def losses(self, document: Document) -> Iterable[tuple[str, int]]:
+        return ddi_pairs.losses(document)
 
 
 class JsonLines(Format):

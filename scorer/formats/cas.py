@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from lxml import etree
 
 from scorer.files import File
+from scorer.formats.markup import line_of, root_of
 from scorer.problems import Log
 
 ENDS = (("Governor", "Dependent"), ("governor", "dependent"), ("source", "target"), ("arg1", "arg2"))
@@ -79,13 +80,8 @@ def read(file: File, log: Log) -> Cas | None:
         content, encoding = file.decode().text.encode(), "utf-8"  # editors leave the declaration as it was
     # lxml knows only XML 1.0, which lacks the control characters that 1.1 is used for.
     masked = _CONTROL.sub(_masked, content)
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, encoding=encoding)
-    try:
-        root = etree.fromstring(masked, parser)
-    except etree.XMLSyntaxError as error:
-        log.refuse(error.lineno, f"this is not well-formed XML ({error.msg}). Export it again.")
-        return None
-    if root.tag.endswith("typeSystemDescription"):
+    root = root_of(masked, encoding, log)
+    if root is None or root.tag.endswith("typeSystemDescription"):
         return None
 
     cas = _cas(root)
@@ -134,9 +130,7 @@ def _type(tag: str) -> _Type:
 def _annotation(element: etree._Element, layer: str) -> Annotation:
     features = cast("dict[str, str]", dict(element.items()))
     features.pop(_ID, None)
-    annotation = Annotation(
-        layer, cast("int | None", element.sourceline), features, features.pop("sofa", None)
-    )
+    annotation = Annotation(layer, line_of(element), features, features.pop("sofa", None))
     if len(element):
         _add_children(element, annotation)
     if "begin" in features or "end" in features:

@@ -23,6 +23,10 @@ FORMATS: dict[str, Format] = {
         JSON_LINES,
         builtin.Csv(),
         builtin.Text(),
+        builtin.Ddi(),
+        builtin.DdiPairs(),
+        builtin.PubTatorCdr(),
+        builtin.BratSentences2021(),
     )
 }
 REGISTRY = Registry("format", Format, FORMATS)

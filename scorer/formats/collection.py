@@ -75,7 +75,8 @@ class _Address(NamedTuple):
 class _Placement:
     """Shares a file's entities and relations out among its sentences, as the official scorer does."""
 
-    def __init__(self, sentences: Sequence[str], starts: Sequence[int], log: Log) -> None:
+    def __init__(self, sentences: Sequence[str], starts: Sequence[int], log: Log, forgiving: bool) -> None:
+        self.forgiving = forgiving
         self.sentences = sentences
         self.starts = starts
         self.ends = list(map(add, starts, map(len, sentences)))
@@ -89,7 +90,7 @@ class _Placement:
         sentence = bisect_right(self.ends, start)
         if sentence == len(self.sentences):
             cause = f"{mention.id} starts at {start}, beyond the text's end. Check its offsets."
-            self.log.refuse(mention.line, cause)
+            (self.log.note if self.forgiving else self.log.refuse)(mention.line, cause)
             return
         entities = self.by_sentence[sentence].entities
         entities.append(Entity(mention.label, self._spans_in(sentence, mention)))
@@ -109,7 +110,7 @@ class _Placement:
             self.by_sentence[source.sentence].relations.append(relation)
         else:
             cause = f"{arc.source} and {arc.target} are in different sentences. Drop the relation."
-            self.log.repair(arc.line, cause, Official.STOPS)
+            self.log.repair(arc.line, cause, Official.READS if self.forgiving else Official.STOPS)
 
     def _spans_in(self, sentence: int, mention: standoff.Mention) -> tuple[Span, ...]:
         offset = self.starts[sentence]
@@ -133,11 +134,12 @@ def read(
     expected: Sequence[Document] | None = None,
     *,
     quick: bool = False,
+    forgiving: bool = False,
 ) -> Reading:
     """Reads a collection. `expected` is the input that it answers, and gives the sentences their ids.
 
     With `quick`, only the sentences that have gold entities are returned, and lines about the others may
-    go unchecked.
+    go unchecked. `forgiving` passes over the faulty annotations that the scorer of 2021 does.
     """
     reading = Reading()
     text_log = reading.log(text_file.name)
@@ -157,7 +159,7 @@ def read(
     if annotations is not None:
         log = reading.log(annotations.name)
         content = with_line_feeds(_decode(annotations, log, mark=Official.STOPS).text)
-        placed = _annotations(content, text, text_log, log, reading, set(ids) if quick else None)
+        placed = _annotations(content, text, text_log, log, reading, set(ids) if quick else None, forgiving)
 
     for position, id in ids.items():
         own = placed.get(position) or _Annotations()
@@ -193,7 +195,13 @@ def _check_blank_lines(text: _Text, log: Log) -> None:
 
 
 def _annotations(
-    content: str, text: _Text, text_log: Log, log: Log, reading: Reading, wanted: set[int] | None
+    content: str,
+    text: _Text,
+    text_log: Log,
+    log: Log,
+    reading: Reading,
+    wanted: set[int] | None,
+    forgiving: bool,
 ) -> dict[int, _Annotations]:
     if wanted is not None and len(content) > _EXCERPT_FROM and len(wanted) < len(text.sentences) / 2:
         # An excerpt is trusted only while it is faultless; otherwise every line gets its turn.
@@ -202,20 +210,20 @@ def _annotations(
         # From the line feed before it, since an entity that starts there belongs to the sentence.
         ranges = [(starts[i] - 1, starts[i] + len(text.sentences[i])) for i in sorted(wanted)]
         lines = relevant_lines(content, ranges)
-        placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial)
+        placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial, forgiving=False)
         if not any(problem.is_fault for problem in trial.problems):
             reading.problems.extend(trial.problems)
             reading.is_excerpt = True
             return placed
     every_line = content.removesuffix("\n").split("\n") if content else []
-    return _place(enumerate(every_line, 1), text, text_log, log, reading)
+    return _place(enumerate(every_line, 1), text, text_log, log, reading, forgiving)
 
 
 def _place(
-    lines: Iterable[tuple[int, str]], text: _Text, text_log: Log, log: Log, reading: Reading
+    lines: Iterable[tuple[int, str]], text: _Text, text_log: Log, log: Log, reading: Reading, forgiving: bool
 ) -> dict[int, _Annotations]:
     """Entities and relations by the position of their sentence."""
-    parsed = standoff.Parser(log).parse(lines)
+    parsed = standoff.Parser(log, forgiving).parse(lines)
     reading.passed_over += parsed.passed_over
     for number, cause in parsed.beyond_2020:
         log.repair(number, cause, Official.STOPS)
@@ -226,7 +234,7 @@ def _place(
         log.repair(None, f"the offsets count {counting.unit.name}. Count characters.", Official.MISREADS)
     counting.note_misquotes(log)
 
-    placement = _Placement(text.sentences, text.starts(counting.text), log)
+    placement = _Placement(text.sentences, text.starts(counting.text), log, forgiving)
     for mention in counting.mentions:
         placement.add_entity(mention)
     for arc in parsed.arcs:

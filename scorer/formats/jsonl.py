@@ -158,7 +158,7 @@ def _document(data: object, unread: Counter[str], needs_text: bool) -> tuple[Doc
     document = Document(
         id,
         text,
-        entities=tuple(map(_entity, entities)),
+        entities=tuple([_entity(entity, names.get(n)) for n, entity in enumerate(entities)]),
         relations=tuple([_relation(relation, names) for relation in relations]),
         unordered=frozenset(fields.texts("unordered")),
         roles=frozenset(map(_role, fields.take("roles", list, default=()))),
@@ -186,7 +186,8 @@ def _doccano_labels(fields: _Fields) -> list[_Fields]:
     return found
 
 
-def _entity(fields: _Fields) -> Entity:
+def _entity(fields: _Fields, name: object) -> Entity:
+    id = name if isinstance(name, str) else ""  # a number only serves the file's own relations
     if "start_offset" in fields.data:  # doccano
         spans = [[fields.take("start_offset", int), fields.take("end_offset", int)]]
     else:
@@ -194,12 +195,12 @@ def _entity(fields: _Fields) -> Entity:
     label = fields.take("label", str)
     confidence = fields.take("confidence", float, int, default=None)
     if fields.data.keys().isdisjoint(("concepts", "parts", "separator")):  # as in most corpora
-        return Entity(label, tuple(map(_span, spans)), confidence)
+        return Entity(label, tuple(map(_span, spans)), confidence, id=id)
     concepts, parts = fields.texts("concepts"), fields.texts("parts")
     separator = fields.take("separator", str, default="|")
     if separator not in ("|", ","):
         raise _Fault(f"the separator of concept ids is {quoted(separator)}. It must be '|' or ','.")
-    return Entity(label, tuple(map(_span, spans)), confidence, concepts, parts, separator)
+    return Entity(label, tuple(map(_span, spans)), confidence, concepts, parts, separator, id)
 
 
 def _span(written: object) -> Span:

@@ -25,7 +25,7 @@ def is_pubtator(text: str) -> bool:
     return len(titled) > 1 or any(map(str.isdigit, titled)) or own_lines > len(lines) / 2
 
 
-def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
+def read(file: File, expected: Sequence[Document] | None = None, dialect: type[Parser] = Parser) -> Reading:
     """Reads a PubTator file. `expected` is the input that it answers, if it is a prediction."""
     reading = Reading()
     log = reading.log(file.name)
@@ -38,7 +38,7 @@ def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
         official = Official.MISREADS if "\t" in lines[0] else Official.STOPS
         log.repair(1, "a byte-order mark joins the first line. Save the file without it.", official)
 
-    parser = Parser(log, expected)
+    parser = dialect(log, expected)
     for number, line in enumerate(lines, 1):
         parser.take(number, line)
     inputs = {document.id: document for document in expected or ()}

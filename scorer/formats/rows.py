@@ -30,6 +30,8 @@ def annotations_as_json(document: Document, *, with_parts: bool = False) -> dict
             data["parts"] = entity.parts
         if entity.separator != "|":
             data["separator"] = entity.separator
+        if entity.id:
+            data["id"] = entity.id
         return data
 
     data: dict[str, Any] = {
@@ -50,7 +52,8 @@ def document_from_json(data: dict[str, Any]) -> Document:
     def entity_of(e: dict[str, Any]) -> Entity:
         spans = tuple([(start, end) for start, end in e["spans"]])
         concepts, parts = tuple(e.get("concepts", ())), tuple(e.get("parts", ()))
-        return Entity(e["label"], spans, e.get("confidence"), concepts, parts, e.get("separator", "|"))
+        separator, id = e.get("separator", "|"), e.get("id", "")
+        return Entity(e["label"], spans, e.get("confidence"), concepts, parts, separator, id)
 
     relations = tuple(
         Relation(r["label"], r["source"], r["target"], r.get("confidence")) for r in data.get("relations", ())

@@ -1,5 +1,6 @@
 """Which files of a folder belong to which format."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
@@ -35,7 +36,9 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
     groups: dict[str, Tree] = defaultdict(dict)
     for path, file in tree.items():
         suffix = path.suffix.lower()
-        if path in project or suffix in inception.SUFFIXES:
+        if suffix == ".xml" and path not in project and _is_ddi(file):
+            format = "ddi"
+        elif path in project or suffix in inception.SUFFIXES:
             format = "xmi"
         elif path in readmes:
             continue
@@ -105,8 +108,16 @@ def paperwork(tree: Tree) -> set[PurePosixPath]:
     return {path for path in found if path.with_suffix("") not in annotated}
 
 
+def _head(file: File) -> bytes:
+    return file.read()[:_SAMPLE].replace(b"\0", b"")
+
+
 def _is_xmi(file: File) -> bool:
-    return b"XMI" in file.read()[:_SAMPLE].replace(b"\0", b"")
+    return b"XMI" in _head(file)
+
+
+def _is_ddi(file: File) -> bool:
+    return bool(re.search(rb"<document\s[^>]*>\s*<sentence\s", _head(file)))
 
 
 def _by_content(path: PurePosixPath, file: File) -> str:

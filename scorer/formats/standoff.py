@@ -10,9 +10,9 @@ from scorer.documents import Document, Span
 from scorer.problems import InputError, Log, Official, quoted
 
 _NUMBER = r"-?[0-9]{1,12}"
-_PLAIN_ENTITY = re.compile(
-    rf"(T[0-9]+)\t(\S+) ({_NUMBER} {_NUMBER}(?:;{_NUMBER} {_NUMBER})*)\t([^\S\t]*\S[^\t]*)"
-)
+_ENTITY_HEAD = rf"(T[0-9]+)\t(\S+) ({_NUMBER} {_NUMBER}(?:;{_NUMBER} {_NUMBER})*)"
+_PLAIN_ENTITY = re.compile(rf"{_ENTITY_HEAD}\t([^\S\t]*\S[^\t]*)")
+_ENTITY_OF_2021 = re.compile(rf"{_ENTITY_HEAD}(?:\t.*)?")
 _LOOSE_ENTITY = re.compile(
     rf"(T\S*)\s+(\S+)\s+({_NUMBER}\s+{_NUMBER}(?:\s*;\s*{_NUMBER}\s+{_NUMBER})*)(?:\s+(?!;)(.*))?"
 )
@@ -54,8 +54,9 @@ class Standoff:
 class Parser:
     """Reads lines as the eHealth-KD scorer does. `brat_lines` has what brat itself reads otherwise."""
 
-    def __init__(self, log: Log) -> None:
-        self.log = log
+    def __init__(self, log: Log, forgiving: bool = False) -> None:
+        """`forgiving` reads them as the scorer of 2021 does, and otherwise as the one of 2020."""
+        self.log, self.forgiving = log, forgiving
         self.result = Standoff()
         self.event_arcs: list[Arc] = []
         self.arcs: list[Arc] = []
@@ -103,6 +104,8 @@ class Parser:
             self.log.refuse(number, cause)
             return
         self._add_mention(number, loose)
+        if self.forgiving and _ENTITY_OF_2021.fullmatch(line):
+            return
         if loose[4] is None:
             self.log.repair(number, "the entity has no text column. Add it.", Official.STOPS)
         elif not _PLAIN_ENTITY.fullmatch(line):
@@ -198,7 +201,8 @@ class Parser:
             source, target = meaning.get(arc.source), meaning.get(arc.target)
             if source is None or target is None:
                 absent = arc.source if source is None else arc.target
-                self.log.refuse(arc.line, f"{absent} is not defined. Define it or drop the relation.")
+                report = self.log.note if self.forgiving else self.log.refuse
+                report(arc.line, f"{absent} is not defined. Define it or drop the relation.")
             elif source == arc.source and target == arc.target:
                 self.result.arcs.append(arc)
             elif source in defined and target in defined:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from scorer.extensions import Registry
 from scorer.metrics.base import Item, Metric, Outcome
+from scorer.metrics.cdr import CdrIds, CdrMentions, CdrRelations
+from scorer.metrics.ddi import Ddi
 from scorer.metrics.ehealthkd import EHealthKD
 from scorer.metrics.rubric import Counts, LabelCount, Options, Rubric, Scores, Weight
 from scorer.metrics.sets import Concepts, Strict, Testlink
 
-METRICS: dict[str, Metric] = {m.name: m for m in (Testlink(), EHealthKD(), Strict(), Concepts())}
+_BUILTIN = Testlink(), EHealthKD(), Strict(), Concepts(), CdrRelations(), CdrIds(), CdrMentions(), Ddi()
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _BUILTIN}
 REGISTRY = Registry("metric", Metric, METRICS)
 
 __all__ = [

@@ -16,7 +16,10 @@ from scorer.metrics.base import Item, Metric, Outcome
 from scorer.metrics.rubric import Counts, Options, Weight
 from scorer.problems import InputError, unknown
 
-_DECLARED = ("name", "verdicts", "unofficial", "subtasks_apart", "takes", "links_only", "on_concepts")
+_DECLARED = (
+    *("name", "verdicts", "unofficial", "subtasks_apart", "beside", "labels"),
+    *("takes", "links_only", "on_concepts"),
+)
 
 
 class Plugin(Metric):

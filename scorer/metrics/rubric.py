@@ -15,7 +15,7 @@ class Weight(NamedTuple):
     predicted: int
     gold: int
     subtask: str = ""
-    """A is about entities and B about relations. With neither, it counts in every scenario."""
+    """A is about entities and B about relations. Empty, it counts in every scenario; see also `beside`."""
 
 
 class Scores(NamedTuple):
@@ -28,6 +28,12 @@ class Scores(NamedTuple):
         precision = credit / predicted if predicted else 0.0
         recall = credit / gold if gold else 0.0
         return cls(precision, recall, 2 * precision * recall / (precision + recall) if credit else 0.0)
+
+    @classmethod
+    def of_means(cls, scores: Sequence["Scores"]) -> "Scores":
+        """The other macro average: F1 follows from the mean precision and the mean recall."""
+        precision, recall, _ = cls.mean(scores)
+        return cls(precision, recall, 2 * precision * recall / (precision + recall) if precision else 0.0)
 
     @classmethod
     def mean(cls, scores: Sequence["Scores"]) -> "Scores":
@@ -86,6 +92,10 @@ class Rubric:
     """A task without scenarios gets a table for relations and one for entities, rather than their sum."""
     explains = True
     """It says which annotations are right and wrong, and not just how many."""
+    beside: Mapping[str, str] = {}
+    """Figures to show beside the ranked one: each one's name, and the subtask letter of its own verdicts."""
+    labels: tuple[str, ...] = ()
+    """Labels whose scores are always shown, with their macro average."""
     options = Options()
     code = ""
     """For a plug-in, a hash of its source."""
@@ -106,6 +116,11 @@ class Rubric:
             "explains": self.explains,
             "options": self.options.changes(),
             "code": self.code,
+            **(
+                {"beside": dict(self.beside), "labels": list(self.labels)}
+                if self.beside or self.labels
+                else {}
+            ),
         }
 
     @staticmethod
@@ -115,6 +130,7 @@ class Rubric:
         rubric.subtasks_apart, rubric.explains = data["subtasks_apart"], data["explains"]
         rubric.verdicts = {verdict: Weight(*weight) for verdict, weight in data["verdicts"].items()}
         rubric.options = Options.of(**data["options"])
+        rubric.beside, rubric.labels = data.get("beside", {}), tuple(data.get("labels", ()))
         return rubric
 
     @property
@@ -135,6 +151,10 @@ class Rubric:
     @property
     def is_macro(self) -> bool:
         return self.options.average == "macro"
+
+    @property
+    def counts_by_label(self) -> bool:
+        return self.is_macro or bool(self.labels)
 
     def total(self, counts: Iterable[Sequence[int]]) -> dict[str, int]:
         sums = [sum(column) for column in zip(*counts, strict=True)] or [0] * len(self.verdicts)

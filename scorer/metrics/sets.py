@@ -19,7 +19,7 @@ _Partners = Mapping[Hashable, Hashable]
 _RELATION_VERDICTS = {"tp": Weight(1, 1, 1, "B"), "fp": Weight(0, 1, 0, "B"), "fn": Weight(0, 0, 1, "B")}
 
 
-def _compare(
+def compare(
     gold: _Items, predicted: _Items, verdicts: tuple[str, str, str], paired: _Partners | None = None
 ) -> Iterator[Outcome]:
     """`paired` gives the gold key for each right prediction. By default, equal keys pair up."""
@@ -58,7 +58,7 @@ class Testlink(Metric):
         wanted, found = self._links(gold), self._links(predicted)
         paired = partners(wanted, found, self._fits) if self.options.match == "overlap" else None
         # The official scorer never looks at a document that has no gold relation.
-        return _compare(wanted, found, ("tp", "fp" if gold.relations else "ignored", "fn"), paired)
+        return compare(wanted, found, ("tp", "fp" if gold.relations else "ignored", "fn"), paired)
 
     def _links(self, document: Document) -> _Links:
         if self.options.symmetric:
@@ -124,9 +124,9 @@ class Strict(Metric):
         is_loose = self.options.match == "overlap"
         both_entities, both_links = (entities(gold), entities(predicted)), (links(gold), links(predicted))
         paired = partners(*both_entities, entity_fits) if is_loose else None
-        yield from _compare(*both_entities, ("correct_A", "spurious_A", "missing_A"), paired)
+        yield from compare(*both_entities, ("correct_A", "spurious_A", "missing_A"), paired)
         paired = partners(*both_links, link_fits) if is_loose else None
-        yield from _compare(*both_links, ("correct_B", "spurious_B", "missing_B"), paired)
+        yield from compare(*both_links, ("correct_B", "spurious_B", "missing_B"), paired)
 
 
 class Concepts(Metric):
@@ -152,4 +152,4 @@ class Concepts(Metric):
             spelt = (canonical(r, self.is_unordered(r.label, gold)) for r in document.concept_relations)
             return {relation: relation for relation in spelt}
 
-        return _compare(triples(gold), triples(predicted), ("tp", "fp", "fn"))
+        return compare(triples(gold), triples(predicted), ("tp", "fp", "fn"))

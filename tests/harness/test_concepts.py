@@ -95,7 +95,7 @@ def test_cached_output_is_fresh_output():
 
 
 def test_a_built_in_system_is_told_that_it_cannot(cli):
-    ran = cli("run", task_of(), "crf")
+    ran = cli("run", task_of(), "word2vec")
     assert (ran.status, "needs relations between concepts" in ran.err) == (2, True)
 
 

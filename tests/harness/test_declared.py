@@ -197,7 +197,7 @@ def test_related_tasks_are_found_beside_the_task_file():
         ("format = 'brta'", "Did you mean 'brat'?"),
         ("layout = 'file'", "Did you mean 'files'?"),
         ("layout = 'scenarios'", "needs [[scenario]] tables"),
-        ("layout = 'files'\n[[scenario]]\n[[scenario]]", "one place for all scenarios"),
+        ("layout = 'files'\n[[scenario]]\n[[scenario]]\ndev = 'x'", "one place for scenarios with"),
     ],
 )
 def test_mistakes_in_a_task_file(cli, lines, message):

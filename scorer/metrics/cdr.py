@@ -1,0 +1,86 @@
+"""The three measures of BioCreative V CDR. Each compares two sets, with no partial credit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from scorer.concepts import UNKNOWN, bare, canonical
+from scorer.documents import Document, Entity
+from scorer.metrics.base import Item, Metric, Outcome
+from scorer.metrics.rubric import Weight
+from scorer.metrics.sets import compare
+
+CHEMICAL, DISEASE, INDUCES = "Chemical", "Disease", "CID"
+
+
+def _verdicts(subtask: str) -> Mapping[str, Weight]:
+    weights = {"tp": (1, 1, 1), "fp": (0, 1, 0), "fn": (0, 0, 1), "ignored": (0, 0, 0)}
+    return {verdict: Weight(*weight, subtask) for verdict, weight in weights.items()}
+
+
+def _judged(gold: Mapping[Any, Item], predicted: Mapping[Any, Item]) -> Iterator[Outcome]:
+    """The official scorer never looks at a document that has no gold of the kind that it is asked about."""
+    return compare(gold, predicted, ("tp", "fp" if gold else "ignored", "fn"))
+
+
+class _Cdr(Metric):
+    """A normalised document holds only what is scored, each thing once."""
+
+    takes = ()
+    unofficial = "ignored"
+
+    def has_gold(self, document: Document) -> bool:
+        scored = self.normalised(document)
+        return bool(scored.entities or scored.concept_relations)
+
+
+class CdrRelations(_Cdr):
+    """Which chemical induces which disease, by their ids."""
+
+    name = "cdr-relations"
+    on_concepts = True
+    verdicts = _verdicts("B")
+
+    def normalised(self, document: Document) -> Document:
+        induced = (replace(r, detail="") for r in document.concept_relations if r.label == INDUCES)
+        return document.annotated(concept_relations=(canonical(r, is_unordered=False) for r in induced))
+
+    def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
+        return _judged(*({r: r for r in own.concept_relations} for own in (gold, predicted)))
+
+
+class CdrIds(_Cdr):
+    """Which diseases a document names. An id is shown by its first mention."""
+
+    name = "cdr-disease-ids"
+    on_concepts = False
+    verdicts = _verdicts("A")
+
+    def normalised(self, document: Document) -> Document:
+        first: dict[str, Entity] = {}
+        for entity in document.entities:
+            for id in entity.concepts if entity.label == DISEASE else ():
+                if id not in ("", UNKNOWN) and bare(id) not in first:
+                    first[bare(id)] = Entity(DISEASE, entity.spans, concepts=(bare(id),))
+        return replace(document, entities=tuple(first.values()), relations=(), concept_relations=())
+
+    def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
+        return _judged(*({e.concepts: e for e in own.entities} for own in (gold, predicted)))
+
+
+class CdrMentions(_Cdr):
+    """Where chemicals and diseases are mentioned: the official counts for each of the two, added together."""
+
+    name = "cdr-mentions"
+    on_concepts = False
+    verdicts = _verdicts("A")
+
+    def normalised(self, document: Document) -> Document:
+        typed = (entity for entity in document.entities if entity.label in (CHEMICAL, DISEASE))
+        return document.annotated(Entity(entity.label, (entity.extent,)) for entity in typed)
+
+    def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
+        for label in (CHEMICAL, DISEASE):
+            yield from _judged(
+                *({e: e for e in own.entities if e.label == label} for own in (gold, predicted))
+            )

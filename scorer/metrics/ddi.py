@@ -1,0 +1,45 @@
+"""DDIExtraction 2013, task 9.2: which pairs of the given drugs interact, and in what way."""
+
+from collections.abc import Hashable, Iterator, Mapping
+
+from scorer.documents import Document, Entity, Link
+from scorer.metrics.base import Metric, Outcome
+from scorer.metrics.rubric import Weight
+from scorer.metrics.sets import compare
+from scorer.spans import with_the_text
+
+TYPES = ("mechanism", "effect", "advise", "int")
+
+
+class Ddi(Metric):
+    """A pair has no direction. Detection is the same comparison without the types."""
+
+    name = "ddi"
+    takes = ()
+    on_concepts = False
+    verdicts: Mapping[str, Weight] = {
+        verdict + ending: Weight(*weight, subtask)
+        for ending, subtask in (("", "B"), ("_detection", "D"))
+        for verdict, weight in (("tp", (1, 1, 1)), ("fp", (0, 1, 0)), ("fn", (0, 0, 1)))
+    }
+    beside: Mapping[str, str] = {"detection": "D"}
+    labels = TYPES
+
+    def has_gold(self, document: Document) -> bool:
+        return bool(document.relations)  # a blind test set gives the drugs
+
+    def normalised(self, document: Document) -> Document:
+        """The interactions alone, each running with the text."""
+        entities = [Entity(entity.label, entity.spans) for entity in document.entities]
+        links = (
+            Link(r.label, entities[r.source], entities[r.target], r.confidence) for r in document.relations
+        )
+        return document.annotated(links=map(with_the_text, links))
+
+    def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
+        def pairs(document: Document, is_typed: bool) -> Mapping[Hashable, Link]:
+            return {(k.source.spans, k.target.spans, is_typed and k.label): k for k in document.links()}
+
+        yield from compare(pairs(gold, True), pairs(predicted, True), ("tp", "fp", "fn"))
+        detected = "tp_detection", "fp_detection", "fn_detection"
+        yield from compare(pairs(gold, False), pairs(predicted, False), detected)
