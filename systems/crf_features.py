@@ -1,7 +1,7 @@
 """What `crf` looks at: features of a word for the tagger, and of a pair for the classifier."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -43,8 +43,10 @@ def _is_wordy(word: str) -> bool:
     return word[0].isalpha() and (len(word) > 3 or not word.islower())
 
 
-def word_features(words: Sequence[str], cues: Container[str] | None) -> list[list[str]]:
-    """`cues` are the stems of known targets, which announce a result."""
+def word_features(
+    words: Sequence[str], cues: Container[str] | None, names: Iterable[Mention]
+) -> list[list[str]]:
+    """`cues` are the stems of known targets, which announce a result. `names` are where known names stand."""
     padded = [_EDGE] * _WINDOW + list(words) + [_EDGE] * _WINDOW
     seen = list(map(_seen_from, padded))
     forms, looks = list(map(plain, padded)), list(map(shape, padded))
@@ -76,6 +78,10 @@ def word_features(words: Sequence[str], cues: Container[str] | None) -> list[lis
             heading = form[:_STEM] if _is_wordy(padded[i]) else heading
             depth += (form == "(") - (form == ")")
         rows.append(row)
+    for name in names:
+        for word in name.words:
+            place = f"{name.label} {word == name.first} {word == name.last}"
+            rows[word] += (f"name {place}", f"name {place} {looks[word + _WINDOW]}")
     return rows
 
 

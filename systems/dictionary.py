@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from systems.text.lexicon import Lexicon, phrase, with_measurements
+from scorer import ConceptRelation
+from systems.text.concept_pairs import ConceptPairs
+from systems.text.lexicon import Lexicon, longest_first, phrase, with_measurements
 from systems.text.linking import mention_pairs
-from systems.text.sentences import Arc, Sentence, SentenceSystem
+from systems.text.sentences import Arc, Sentence
+from systems.text.system import SentenceSystem
 
 
 class Dictionary(SentenceSystem):
@@ -19,7 +22,9 @@ class Dictionary(SentenceSystem):
     def annotate(self, sentences: list[Sentence]) -> None:
         for sentence in sentences:
             if sentence.document.given != "entities":
-                sentence.mentions = self.lexicon.find(sentence)
+                found = self.lexicon.find(sentence)
+                # A word inside a longer name stands for no concept of its own.
+                sentence.mentions = longest_first(found) if self.linker.names else found
             if self.schema.only_linked:
                 self._link_all(sentence)
             else:
@@ -35,6 +40,18 @@ class Dictionary(SentenceSystem):
         sentence.mentions = with_measurements(sentence, self.schema.link.source)
         pairs = mention_pairs(sentence.mentions, self.schema)
         sentence.arcs = [Arc(self.schema.link.relation, source, target) for source, target in pairs]
+
+    def relate(self, documents: list[ConceptPairs]) -> list[list[ConceptRelation]]:
+        """Co-occurrence: every pair in a document is related."""
+        labels = {(kind.source, kind.target): kind.relation for kind in self.schema.concept_kinds}
+        return [
+            [
+                ConceptRelation(labels[a.label, b.label], a.id, b.id)
+                for a, b in own.pairs
+                if a.is_known and b.is_known
+            ]
+            for own in documents
+        ]
 
     def state(self) -> dict[str, Any]:
         return {"labels": self.lexicon.labels, "relations": self.relations}

@@ -51,6 +51,12 @@ class LinearModel:
             weights[:-2, scored], weights[-1, scored] = model.coef_.T, model.intercept_
         return cls(columns, weights.round(4))
 
+    def leaning(self, by: float) -> "LinearModel":
+        """With this much added to the log-odds of every class but the first."""
+        weights = self.weights.copy()
+        weights[-1, 1:] += by
+        return LinearModel(self.columns, weights)
+
     def logits(self, rows: Sequence[Sequence[str]]) -> NDArray[np.float64]:
         """Each row must hold a feature."""
         if not rows:

@@ -97,14 +97,19 @@ _JOINT_DATA = ("silver", "train", "dev", "related")
 BUILTIN = {
     entry.name: entry
     for entry in (
-        Entry("dictionary", "systems.dictionary:Dictionary", "The organisers' look-up baselines"),
+        Entry(
+            "dictionary",
+            "systems.dictionary:Dictionary",
+            "The organisers' look-up baselines",
+            concept_relations=True,
+        ),
         Entry(
             "word2vec",
             "systems.word2vec:Word2Vec",
             "ExSim: the nearest training entity",
             typed_relations=False,
         ),
-        Entry("crf", "systems.crf:Crf", "A CRF tagger and a linear pair classifier"),
+        Entry("crf", "systems.crf:Crf", "A CRF tagger and a linear pair classifier", concept_relations=True),
         _neural("mbert", "Mbert", "The organisers' tagger and pair classifier"),
         _neural(
             "marker",

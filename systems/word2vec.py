@@ -13,7 +13,9 @@ import numpy as np
 
 from systems.options import option
 from systems.text.lexicon import Lexicon, longest_first, phrase, with_measurements
-from systems.text.sentences import Arc, Mention, Sentence, SentenceSystem, untagged
+from systems.text.options import TextOptions
+from systems.text.sentences import Arc, Mention, Sentence, untagged
+from systems.text.system import SentenceSystem
 from systems.text.vectors import Vectors, read_vectors
 
 log = logging.getLogger("relboard")
@@ -22,7 +24,7 @@ _BUCKETS = 50_000
 
 
 @dataclass(frozen=True)
-class Word2VecOptions:
+class Word2VecOptions(TextOptions):
     exact_matches: bool = option(
         True, "Also take one- and two-word entities seen in training", predict_only=True
     )

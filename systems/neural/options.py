@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from systems.options import option
+from systems.text.options import TextOptions
 
 
 def _encoder(name: str) -> str:
@@ -11,7 +12,7 @@ def _encoder(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class NeuralOptions:
+class NeuralOptions(TextOptions):
     encoder: str = _encoder("FacebookAI/xlm-roberta-base")
     epochs: int = option(4, "Passes over the training data", least=1)
     learning_rate: float = option(5e-5, "Of the encoder; it decays linearly", least=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from systems.neural.network import Example, Network
 from systems.neural.training import train
-from systems.text.sentences import SentenceSystem
+from systems.text.system import SentenceSystem
 
 
 class NeuralSystem(SentenceSystem):

@@ -26,7 +26,7 @@ def mention_pairs(mentions: Sequence[Mention], schema: Schema, reach: int = 30) 
     """Ordered pairs that might be related. `reach`, in mentions, keeps a huge sentence from taking squared time."""
     order = sorted(range(len(mentions)), key=lambda i: mentions[i].words)
     for rank, source in enumerate(order):
-        for target in order[max(rank - reach, 0) : rank + reach + 1]:
+        for target in order[rank if schema.with_the_text else max(rank - reach, 0) : rank + reach + 1]:
             if source != target and schema.may_relate(mentions[source].label, mentions[target].label):
                 yield source, target
 
@@ -64,6 +64,8 @@ class Candidates:
             gold = {
                 (arc.source, arc.target): schema.relation_labels.index(arc.label) + 1 for arc in sentence.arcs
             }
+            if schema.with_the_text:  # two mentions that start together may stand in either order
+                gold = {key[::-1]: answer for key, answer in gold.items()} | gold
         return cls(schema, pointing, list(own.values()), keys, pairs, [gold.get(key, 0) for key in keys])
 
     def link(
@@ -114,9 +116,7 @@ def _strongest(scored: _Scored, labels: Sequence[str], threshold: float) -> list
     best: dict[frozenset[int], tuple[float, Arc]] = {}
     for pair, (_, *probabilities) in scored:
         probability = max(probabilities)
+        label = labels[probabilities.index(probability)]
         if probability >= threshold and probability > best.get(frozenset(pair), (0.0,))[0]:
-            best[frozenset(pair)] = (
-                probability,
-                Arc(labels[probabilities.index(probability)], *pair, probability),
-            )
+            best[frozenset(pair)] = probability, Arc(label, *pair, probability)
     return [arc for _, arc in best.values()]

@@ -1,22 +1,15 @@
 """Documents as sentences of words, and the way back to character offsets."""
 
-import logging
-from abc import abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain
+from typing import NamedTuple
 
-from scorer import Document, Entity, InputError, Link, Span
-from systems.base import System
-from systems.storage import load_json, save_json
+from scorer import Document, Entity, Span
 from systems.text.schema import Schema
-from systems.text.tokeniser import tokenised
-
-log = logging.getLogger("relboard")
+from systems.text.tokeniser import cut_at_hyphens, tokenised
 
 
 class Mention(NamedTuple):
@@ -55,6 +48,8 @@ class Sentence:
     offset: int = 0
     entities: list[Entity] = field(default_factory=list)
     """The document's own entities behind the first mentions, which keep their exact spans."""
+    breaks: list[int] = field(default_factory=list)
+    """Where it stands for several sentences: the position of the first word of each later one."""
 
     @property
     def words(self) -> list[str]:
@@ -104,66 +99,24 @@ def sentences_of(document: Document, skipped: Counter[str] | None = None) -> lis
     return sentences
 
 
+def in_words(document: Document, schema: Schema) -> Document:
+    """The document with the tokens that suit its kind of annotation."""
+    return cut_at_hyphens(tokenised(document)) if schema.cuts_words else tokenised(document)
+
+
+def passage_of(document: Document, schema: Schema) -> Sentence:
+    """The whole document as one sentence."""
+    sentences = list(filter(None, in_words(document, schema).sentences))
+    if not sentences:
+        return Sentence("", [], document=document)
+    (passage,) = sentences_of(replace(document, sentences=(tuple(chain.from_iterable(sentences)),)))
+    passage.breaks = list(accumulate(map(len, sentences[:-1])))
+    return passage
+
+
 def _words_under(entity: Entity, sentence: Sentence) -> tuple[int, ...]:
     spans = entity.shifted(-sentence.offset).spans
     return tuple(sorted({word for span in spans for word in sentence.words_within(span)}))
-
-
-class SentenceSystem(System):
-    """A system that works on one sentence at a time."""
-
-    schema: Schema
-
-    @abstractmethod
-    def learn(self, sentences: list[Sentence]) -> None:
-        """Trains, once `schema` is set."""
-
-    @abstractmethod
-    def annotate(self, sentences: list[Sentence]) -> None:
-        """Adds mentions and arcs in place. Mentions that the harness gave are there already, and stay first."""
-
-    def state(self) -> dict[str, Any]:
-        """What was learnt, as far as JSON can hold it."""
-        return {}
-
-    def restore(self, state: dict[str, Any]) -> None:
-        """The reverse of `state`."""
-
-    def save(self, folder: Path) -> None:
-        save_json(folder / "schema.json", **asdict(self.schema))
-        save_json(folder / "state.json", **self.state())
-
-    def load(self, folder: Path) -> None:
-        self.schema = Schema.from_json(load_json(folder / "schema.json"))
-        self.restore(load_json(folder / "state.json"))
-
-    def fit(self, documents: Sequence[Document]) -> None:
-        self.schema = Schema.of(documents)
-        skipped: Counter[str] = Counter()
-        sentences = [sentence for document in documents for sentence in sentences_of(document, skipped)]
-        if not any(sentence.mentions for sentence in sentences):
-            raise InputError("the training documents hold no annotations. Check the task's train files.")
-        for reason, count in skipped.items():
-            log.info("Training skips %d %s; scoring still counts such gold.", count, reason)
-        self.learn(sentences)
-
-    def predict(self, documents: Sequence[Document]) -> list[Document]:
-        split = [sentences_of(document) for document in documents]
-        sentences = [sentence for part in split for sentence in part]
-        self.annotate(sentences)
-        remaining = iter(sentences)
-        return [self._join(d, islice(remaining, len(part))) for d, part in zip(documents, split, strict=True)]
-
-    def _join(self, document: Document, sentences: Iterator[Sentence]) -> Document:
-        entities, links = list(document.entities), []
-        for sentence in sentences:
-            found = [sentence.entity(position) for position in range(len(sentence.mentions))]
-            links += [
-                Link(arc.label, found[arc.source], found[arc.target], arc.confidence) for arc in sentence.arcs
-            ]
-            if not self.schema.only_linked:
-                entities += found
-        return document.annotated(entities, sorted(links, key=lambda k: (k.source.extent, k.target.extent)))
 
 
 def untagged(sentences: Sequence[Sentence]) -> list[Sentence]:

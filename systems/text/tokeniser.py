@@ -9,6 +9,7 @@ from scorer import Document, Span
 _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\xad])*"
 # Letters stay together across - . and ', and digits across . , and ': "anti-HBc", "U.I.V", "3,2mg", "45%".
 _TOKEN = re.compile(rf"(?:{_LETTERS}(?:[-–_.']{_LETTERS})*|\d+(?:[.,']\d+)*)+(?:(?<=\d)%)?|\S")
+_PART = re.compile(r"[^-–]+|.")
 _CLOSERS = frozenset(")]\"'”»’")
 
 
@@ -19,6 +20,15 @@ def tokenised(document: Document) -> Document:
     tokens = [token.span() for token in _TOKEN.finditer(document.text)]
     sentences = [tuple(tokens)] if document.is_sentence else _sentences(document.text, tokens)
     return replace(document, sentences=tuple(filter(None, sentences)))
+
+
+def cut_at_hyphens(document: Document) -> Document:
+    """A tokenised document in which each hyphen is a token of its own."""
+    sentences = (
+        tuple([part.span() for start, end in tokens for part in _PART.finditer(document.text, start, end)])
+        for tokens in document.sentences
+    )
+    return replace(document, sentences=tuple(sentences))
 
 
 def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
