@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from itertools import pairwise, product
+from itertools import pairwise
 
 from systems.text.concept_pairs import Concept, ConceptPairs
 from systems.text.sentences import Mention
@@ -70,7 +70,7 @@ class ConceptFeatures:
         return list(dict.fromkeys(features))
 
     def _of_pair(self, source: Concept, target: Concept) -> list[str]:
-        pairs = sorted(product(source.mentions, target.mentions), key=lambda p: abs(p[0].first - p[1].first))
+        pairs = self.candidates.mention_pairs(source, target)
         together = [(a, b) for a, b in pairs if self._sentence(a) == self._sentence(b)]
         shared = {self._sentence(a) for a, _ in together}
         apart = min(abs(self._sentence(a) - self._sentence(b)) for a, b in pairs)

@@ -119,12 +119,19 @@ BUILTIN = {
             typed_relations=False,
             takes_targets=True,
         ),
-        _neural("joint", "Joint", "One encoder pass for entities and relations", train_on=_JOINT_DATA),
+        _neural(
+            "joint",
+            "Joint",
+            "One encoder pass for entities and relations",
+            train_on=_JOINT_DATA,
+            concept_relations=True,
+        ),
         _neural(
             "joint-small",
             "Joint",
             "joint on a small encoder, for quick experiments",
             train_on=_JOINT_DATA,
+            concept_relations=True,
             preset={
                 "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
                 "learning_rate": 3e-4,

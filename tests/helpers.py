@@ -2,10 +2,11 @@ import json
 import re
 import subprocess
 import zipfile
+from itertools import permutations
 from pathlib import Path
 
 from harness.tasks.task import BUILTIN_FOLDER
-from scorer import Document, Entity, Link
+from scorer import ConceptRelation, Document, Entity, Link
 from scorer.files import File
 
 ROOT = Path(__file__).parent.parent
@@ -37,6 +38,41 @@ def linked(text, *pairs, id="1"):
         for a, b in pairs
     ]
     return Document(id, text, "es").annotated(links=links)
+
+
+CHEMICALS = {"zorbin": "C1", "velatrin": "C2", "oxamol": "C3", "tiradex": "C4"}
+DISEASES = {"tremor": "D1", "renal failure": "D2", "rash": "D3", "migraine": "D4"}
+
+
+def abstract(id, title, body, *induced):
+    """As in BC5CDR, with every known name annotated. `induced` are (chemical, disease) by name."""
+    text = f"{title} {body}"
+    entities = [
+        Entity(label, (match.span(),), concepts=(concept,))
+        for label, names in (("Chemical", CHEMICALS), ("Disease", DISEASES))
+        for name, concept in names.items()
+        for match in re.finditer(name, text, re.IGNORECASE)
+    ]
+    relations = [ConceptRelation("CID", CHEMICALS[a], DISEASES[b]) for a, b in induced]
+    return Document(str(id), text, "en", title_length=len(title)).annotated(entities, (), relations)
+
+
+def case_reports():
+    """Each tells its relation across two sentences, beside a drug and a disease that have none."""
+    names = [
+        (cause, cure, effect, illness)
+        for cause, cure in permutations(CHEMICALS, 2)
+        for effect, illness in permutations(DISEASES, 2)
+    ]
+    return [
+        abstract(
+            id,
+            f"A {cause}-related case.",
+            f"She took {cure} for {illness}. Then {cause} was added. Two days later {effect} developed.",
+            (cause, effect),
+        )
+        for id, (cause, cure, effect, illness) in enumerate(names[::5], 1)
+    ]
 
 
 def pairs_in(document):

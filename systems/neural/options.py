@@ -58,7 +58,7 @@ class MbertOptions(NeuralOptions):
 
 @dataclass(frozen=True)
 class JointOptions(NeuralOptions):
-    epochs: int | None = option(None, "none: 6 for links, 10 for typed relations", least=1)  # type: ignore[assignment]
+    epochs: int | None = option(None, "none: 6 for links, 10 if typed, 3 for concepts", least=1)  # type: ignore[assignment]
     learning_rate: float = option(1e-4, "Of the encoder's top layer; it decays linearly", least=0)
     layer_decay: float = option(0.9, "Each layer's rate as a share of the one above", least=0, most=1)
     head_learning_rate: float | None = option(1e-3, "Of the layers on top", least=0)
@@ -82,7 +82,7 @@ class JointOptions(NeuralOptions):
     recurrent: bool = option(True, "Give the pair head a small BiGRU over the words")
     threshold: float | None = option(
         None,
-        "Least confidence in a relation; none: 0.45, or for links 0.6 or 0.8 by the amount of training data",
+        "Least confidence in a relation; none: 0.45, for concepts 0.4, and for links 0.6 or 0.8",
         least=0,
         most=1,
         predict_only=True,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from systems.neural.network import Example, Network
+from systems.neural.options import NeuralOptions
 from systems.neural.training import train
 from systems.text.system import SentenceSystem
 
@@ -20,12 +21,13 @@ class NeuralSystem(SentenceSystem):
         epochs: Sequence[Sequence[Example]],
         validation: Sequence[Example] = (),
         seed: int | None = None,
+        options: NeuralOptions | None = None,
     ) -> None:
         network = getattr(self, name)
         self.resumed_seconds += train(
             network,
             epochs,
-            self.options,
+            options or self.options,
             seed=self.seed if seed is None else seed,
             title=name,
             workspace=self.workspace,

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 from scorer import ConceptRelation, Document
@@ -53,6 +53,11 @@ class ConceptPairs:
         gold = {(bare(r.source), bare(r.target)): numbers.get(r.label, 0) for r in document.concept_relations}
         classes = [gold.get((bare(source.id), bare(target.id)), 0) for source, target in pairs]
         return cls(schema, passage, concepts, pairs, classes)
+
+    @staticmethod
+    def mention_pairs(source: Concept, target: Concept) -> list[tuple[Mention, Mention]]:
+        """The closest first."""
+        return sorted(product(source.mentions, target.mentions), key=lambda p: abs(p[0].first - p[1].first))
 
     def sentence_of(self, mention: Mention) -> int:
         return bisect_right(self.passage.breaks, mention.first)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import linked, pairs_in
+from helpers import case_reports, linked, pairs_in
 
 from harness.tasks.corpus import Corpus
 from scorer import Document
@@ -18,7 +18,7 @@ torch = pytest.importorskip("torch", reason="needs the neural extra")
 from systems import marker  # noqa: E402
 from systems.neural import augmentation, training  # noqa: E402
 from systems.neural.encoder import Encoder  # noqa: E402
-from systems.neural.joint_network import Neighbours  # noqa: E402
+from systems.neural.pair_head import Neighbours  # noqa: E402
 
 BACILLUS = linked("estudios negativos para bacilo", ("negativos", "estudios"), ("negativos", "bacilo"))
 FEW = [
@@ -56,6 +56,20 @@ def test_overfits_typed_relations(name, tiny_encoders):
     system = _system(name, tiny_encoders["sentencepiece"], epochs=90)
     system.fit(documents)
     assert _f1(system, documents, "ehealthkd") == 1
+
+
+def test_joint_relates_concepts_across_sentences(tiny_encoders, tmp_path):
+    documents = case_reports()[::4]
+    system = _system("joint", tiny_encoders["wordpiece"], epochs=40, members=2, batch_size=2)
+    system.fit(documents)
+    system.save(tmp_path)
+    loaded = _system("joint", tiny_encoders["wordpiece"], members=2)
+    loaded.load(tmp_path)
+    assert [_f1(loaded, documents, metric) for metric in ("cdr-relations", "cdr-disease-ids")] == [1, 1]
+    assert [d.concept_relations for d in loaded.predict([Document("1", ""), Document("2", "None.")])] == [
+        (),
+        (),
+    ]
 
 
 @pytest.mark.parametrize("name", NAMES)
