@@ -35,7 +35,8 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture
 def real_data(isolated, monkeypatch):
-    wanted = ("testlink-es", "testlink-eu", "clinkart-it", "e3c-en", "ehealthkd-2020/submissions")
+    with_submissions = (f"{task}/submissions" for task in ("ehealthkd-2020", "ehealthkd-2021", "bc5cdr"))
+    wanted = ("testlink-es", "testlink-eu", "clinkart-it", "e3c-en", "ddi-2013", *with_submissions)
     if not all((REAL_DATA / name).is_dir() for name in wanted):
         pytest.skip("needs RELBOARD_DATA to hold every corpus: see `relboard data fetch TASK --submissions`")
     monkeypatch.setenv("RELBOARD_DATA", str(REAL_DATA))

@@ -63,7 +63,7 @@ class DdiFiles(RunFiles):
         return f"task9.2_relboard_{run}"
 
     def check_name(self, name: str, log: Log) -> None:
-        if not name.endswith(".txt"):
+        if ".txt" not in name:
             cause = (
                 f"the official scorer would write its log over {name}. Send lines of pairs in a .txt file."
             )

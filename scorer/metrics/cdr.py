@@ -61,11 +61,11 @@ class CdrIds(_Cdr):
         for entity in document.entities:
             for id in entity.concepts if entity.label == DISEASE else ():
                 if id not in ("", UNKNOWN) and bare(id) not in first:
-                    first[bare(id)] = Entity(DISEASE, entity.spans, concepts=(bare(id),))
+                    first[bare(id)] = Entity(DISEASE, entity.spans, concepts=(id,))
         return replace(document, entities=tuple(first.values()), relations=(), concept_relations=())
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
-        return _judged(*({e.concepts: e for e in own.entities} for own in (gold, predicted)))
+        return _judged(*({bare(e.concepts[0]): e for e in own.entities} for own in (gold, predicted)))
 
 
 class CdrMentions(_Cdr):

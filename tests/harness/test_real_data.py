@@ -91,3 +91,37 @@ def test_silver_drops_the_copies_of_scored_sentences_and_train_stays_whole():
         299,
     ]
     assert len(data.documents(["train", "dev"], "dev", None)) == 800
+
+
+def test_dictionary_reproduces_the_baseline_of_2021():
+    ours = [r for r in harness.run("ehealthkd-2021", "dictionary", split="test").results if "counts" in r]
+    assert [result["f1"] for result in ours] == pytest.approx([0.232, 0.306, 0.033], abs=0.005)
+
+
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_the_training_set_of_2021_gives_up_the_test_set_of_2020(split):
+    earlier = Corpus("ehealthkd-2020")
+    hidden = {d.text for s in earlier.task.scenarios for d in earlier.documents("test", s) if d.entities}
+    assert len(hidden & {d.text for d in Corpus("ehealthkd-2021").pool}) > 300
+    data = TrainingData(earlier)
+    assert not hidden & {d.text for d in data.documents(["ehealthkd-2021"], split, None)}
+    defaults = (data.default(entry.train_on, split) for entry in registry.BUILTIN.values())
+    assert not any("ehealthkd-2021" in names for names in defaults)
+
+
+def test_real_cdr_files_get_the_official_counts(real_data):
+    def counts(file):
+        return [
+            tuple(r["counts"].values()) for r in harness.score("bc5cdr", real_data / "bc5cdr" / file).results
+        ]
+
+    assert counts("submissions/TestSet.DNorm.PubTator.txt") == [(1595, 374, 393), (3491, 786, 933 + 5385)]
+    assert counts("CDR_TestSet.PubTator.txt") == [(1066, 0, 0), (1988, 0, 0), (4424 + 5385, 0, 0)]
+
+
+def test_the_ddi_gold_written_as_a_submission_has_every_pair(real_data):
+    (gold,) = Corpus("ddi-2013").task.sources("test")[0].documents
+    assert not harness.convert(gold, "task9.2_gold_1.txt", to="ddi-pairs")
+    assert len(Path("task9.2_gold_1.txt").read_text().splitlines()) == 5716
+    (result,) = harness.score("ddi-2013", "task9.2_gold_1.txt").results
+    assert (result["counts"]["tp"], result["f1"], result["official_reads_as_meant"]) == (979, 1, True)
