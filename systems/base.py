@@ -1,6 +1,7 @@
 """The interface that every system implements."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,8 @@ class System(ABC):
         """A folder that survives an interrupted `fit` of this very job, for checkpoints."""
         self.resumed_seconds = 0.0
         """Training time of earlier attempts whose checkpoints `fit` took up."""
+        self.reported: Counter[str] = Counter()
+        """What `predict` counts here, such as tokens used, goes into the record and under the tables."""
 
     @abstractmethod
     def fit(self, documents: Sequence[Document]) -> None:

@@ -108,7 +108,7 @@ def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
             "predict_seconds": result.predict_seconds,
             "repairs": [str(problem) for problem in result.problems if problem.handling is Handling.REPAIRED],
             "official_reads_as_meant": not any(problem.is_fault for problem in result.problems),
-        }  # fmt: skip
+        } | ({"reported": record.reported} if record.reported else {})  # fmt: skip
 
 
 def _json(report: Report) -> str:

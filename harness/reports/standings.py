@@ -1,5 +1,6 @@
 """A leaderboard table as rows of text."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from harness.reports.sheet import Sheet, p_text, percent
@@ -23,6 +24,12 @@ def _duration(seconds: float | None) -> str:
         if seconds >= 10
         else f"{seconds:.2f} s"
     )
+
+
+def _reported(row: Row) -> str:
+    total = sum((Counter(record.reported) for record, _ in row.runs), Counter[str]())
+    counts = "; ".join(f"{name}: {count:,}" for name, count in total.items())
+    return counts and f"{row.name}, over all its scenarios and seeds. {counts[0].upper()}{counts[1:]}."
 
 
 def sheet_of(table: Table, provenance: bool) -> Sheet:
@@ -70,7 +77,7 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
         "A row that was given gold targets is not ranked.": any(
             r.given for row in table.rows for r, _ in row.runs
         ),
-    }
+    } | {note: note for note in map(_reported, table.rows)}
     cited = [f"({number}) {source}" for number, source in enumerate(sources, 1)]
     return Sheet.of(table.title, rows, [note for note, applies in notes.items() if applies] + cited)
 

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
     """
     with guarded():
         model = trained(job, occasion)
+        model.system.reported = Counter()  # from here on, since a cached model skips `fit`
         predictions: dict[str, list[Document]] = {}
         seconds: dict[str, float] = {}
         for key, part in dict(zip(job.input_hashes, job.inputs, strict=True)).items():
@@ -49,6 +51,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
         [seconds[key] for key in job.input_hashes],
         describe_environment(job.member.entry.needs_download),
         loaded,
+        {str(name): int(count) for name, count in model.system.reported.items() if count},
     )
 
 

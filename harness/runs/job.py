@@ -57,6 +57,7 @@ class Output:
     predict_seconds: list[float]
     environment: dict[str, Any]
     loaded: Loaded = field(default_factory=Loaded)
+    reported: dict[str, int] = field(default_factory=dict)
 
     def documents(self, job: Job, part: int) -> list[Document]:
         return list(map(with_annotations, job.inputs[part], self.predictions[part]))

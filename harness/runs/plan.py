@@ -1,6 +1,6 @@
 """One run: the jobs that it needs, and the record that their output makes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -161,6 +161,7 @@ class Run:
             else None,
             hashes=_pooled([job.hashes_after(outputs[job.key]) for job in jobs]),
             environment={key: value for output in done for key, value in output.environment.items()},
+            reported=dict(sum((Counter(output.reported) for output in done), Counter[str]())),
         )
 
 

@@ -16,6 +16,8 @@ FORMAT_VERSION = 2
 def dumps(record: Record) -> str:
     """JSON with a line for each field and for each document, so that a change shows in a diff."""
     head = {f.name: getattr(record, f.name) for f in fields(record) if f.name != "results"}
+    if not record.reported:  # most systems report nothing, and their records stay as they were
+        del head["reported"]
     members = _members({"format_version": FORMAT_VERSION, **head})
     members.append(f'"results": {_array([_result_text(result) for result in record.results])}')
     return "{\n " + ",\n ".join(members) + "\n}\n"

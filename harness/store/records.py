@@ -141,6 +141,8 @@ class Record:
     hashes: dict[str, str] = field(default_factory=dict)
     """Of the system's code, its training data, and the revisions of pretrained files."""
     environment: dict[str, Any] = field(default_factory=dict)
+    reported: dict[str, int] = field(default_factory=dict)
+    """What the system counted as it predicted, such as tokens used, over all folds and scenarios."""
     version: str = VERSION
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
 
