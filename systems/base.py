@@ -24,6 +24,10 @@ class System(ABC):
 
     Options: ClassVar[type[Any]] = NoOptions
     """A frozen dataclass, with a default for each field, that `--set key=value` fills."""
+    reply_cache: Path | None = None
+    """A folder that all runs share, for replies that cost time or money. The harness sets it for `predict`."""
+    asks_afresh = False
+    """Whether the user asked for a run that takes nothing from `reply_cache`."""
 
     def __init__(self, options: Any = None, seed: int = 0, workspace: Path | None = None) -> None:
         self.options = self.Options() if options is None else options

@@ -42,6 +42,10 @@ def workspace(job: Job) -> Path:
     return runs_folder() / "checkpoints" / job.model_key
 
 
+def replies_folder() -> Path:
+    return runs_folder() / "replies"
+
+
 def manifest_of(job: Job, occasion: str | None) -> dict[str, Any] | None:
     """That of the job's model, if there is one to reuse. Given an occasion, it must stem from that."""
     with suppress(InputError, TypeError, KeyError):

@@ -36,6 +36,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
     with guarded():
         model = trained(job, occasion)
         model.system.reported = Counter()  # from here on, since a cached model skips `fit`
+        model.system.reply_cache, model.system.asks_afresh = cache.replies_folder(), occasion is not None
         predictions: dict[str, list[Document]] = {}
         seconds: dict[str, float] = {}
         for key, part in dict(zip(job.input_hashes, job.inputs, strict=True)).items():
@@ -92,6 +93,7 @@ def _fit(job: Job, workspace: Path | None) -> Trained:
 
 def load(member: Member, folder: Path, seed: int = 0) -> System:
     system = member.entry.create(member.settings, seed)
+    system.reply_cache = cache.replies_folder()
     try:
         system.load(folder)
     except InputError:
