@@ -101,12 +101,20 @@ Tree = dict[PurePosixPath, File]
 """Files by their path inside a folder or zip. The paths are readable names, which may not be those on disk."""
 
 
-def tree_of(pieces: Iterable[tuple[str, str]]) -> Tree:
+def encoded(piece: str | bytes) -> bytes:
+    return piece.encode() if isinstance(piece, str) else piece
+
+
+def joined(pieces: Iterable[str | bytes]) -> bytes:
+    return b"".join(map(encoded, pieces))
+
+
+def tree_of(pieces: Iterable[tuple[str, str | bytes]]) -> Tree:
     """The files that a writer's named pieces of text would make."""
-    texts: dict[str, list[str]] = {}
+    texts: dict[str, list[str | bytes]] = {}
     for name, piece in pieces:
         texts.setdefault(name, []).append(piece)
-    return {PurePosixPath(name): File(name, "".join(own).encode) for name, own in texts.items()}
+    return {PurePosixPath(name): File(name, partial(joined, own)) for name, own in texts.items()}
 
 
 def folder_of(tree: Tree) -> str:

@@ -22,7 +22,7 @@ def write_documents(
     losses: Counter[str] = Counter()
     counted = _counting_losses(documents, format, losses)
     if out is None:
-        sys.stdout.writelines(text for _, text in format.write(counted, stem))
+        sys.stdout.writelines(str(text) for _, text in format.write(counted, stem))
     elif format.is_folder and out.suffix.lower() in format.endings:
         _write_pair(writer, counted, out, format)
     elif format.is_folder or out.is_dir() or is_archive(out):

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from harness.store.protection import Protected, is_text_or_half
 from scorer import InputError
-from scorer.files import is_archive
+from scorer.files import encoded, is_archive, joined
 from systems.staging import draft_in, move, reporting, staged
 
-Pieces = Iterable[tuple[str, str]]
+Pieces = Iterable[tuple[str, str | bytes]]
 """Pieces of text, each with the name of the file that it goes to. A file's pieces are consecutive."""
 
 
@@ -25,17 +25,17 @@ class Writer:
     force: bool = False
     """Replace texts, and the files of a folder, that have other content."""
 
-    def text(self, target: Path, pieces: str | Iterable[str]) -> None:
+    def text(self, target: Path, pieces: str | Iterable[str | bytes]) -> None:
         texts = [pieces] if isinstance(pieces, str) else pieces
         if _is_stream(target):
-            with reporting(target), target.open("w", encoding="utf-8", newline="") as stream:
-                stream.writelines(texts)
+            with reporting(target), target.open("wb") as stream:
+                stream.writelines(map(encoded, texts))
             return
         self.protected.check(target)
         with staged(target) as draft:
             _write(draft, texts)
 
-    def documents(self, target: Path, pieces: Iterable[str]) -> None:
+    def documents(self, target: Path, pieces: Iterable[str | bytes]) -> None:
         """A named file replaces an earlier output, but a note or half of a brat pair only by force."""
         self.check(target)
         if not self.force and target.is_file() and target.stat().st_size and is_text_or_half(target):
@@ -48,7 +48,7 @@ class Writer:
         if is_archive(target):
             with staged(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
                 for name, texts in _by_file(pieces):
-                    archive.writestr(name, "".join(texts))
+                    archive.writestr(name, joined(texts))
         elif target.is_file():
             raise InputError(
                 f"{target}: this is a file, and a folder or a .zip is needed. Choose another name."
@@ -92,7 +92,7 @@ class Writer:
         return names
 
 
-def _by_file(pieces: Pieces) -> Iterator[tuple[str, Iterator[str]]]:
+def _by_file(pieces: Pieces) -> Iterator[tuple[str, Iterator[str | bytes]]]:
     return ((name, map(itemgetter(1), own)) for name, own in groupby(pieces, key=itemgetter(0)))
 
 
@@ -111,9 +111,9 @@ def _other_content(path: Path) -> InputError:
     )
 
 
-def _write(path: Path, pieces: Iterable[str]) -> None:
+def _write(path: Path, pieces: Iterable[str | bytes]) -> None:
     # "x", so that two outputs cannot share a name on a disk that ignores letter case.
-    with path.open("x", encoding="utf-8", newline="") as file:
-        file.writelines(pieces)
+    with path.open("xb") as file:
+        file.writelines(map(encoded, pieces))
         file.flush()
         os.fsync(file.fileno())

@@ -15,8 +15,8 @@ from scorer.problems import InputError, Log, Official, Reading, some
 Expected = Sequence[Document] | None
 """The input that some files answer, if they are a prediction."""
 
-Output = Iterator[tuple[str, str]]
-"""Pieces of text, each with the name of the file that it goes to. A file's pieces are consecutive."""
+Output = Iterator[tuple[str, str | bytes]]
+"""Pieces of text or bytes, each with the name of the file that it goes to. A file's pieces are consecutive."""
 
 
 class Format:
@@ -29,6 +29,7 @@ class Format:
     """Further endings that it takes from a folder."""
     is_folder = False
     """Whether its documents spread over several files, and so need a folder or a zip."""
+    is_binary = False
 
     def documents(self, text: str, name: str) -> Iterable[Document]:
         """Those in one file, given its text, whose lines end in LF, and its name without the ending."""
@@ -107,7 +108,7 @@ class Format:
             )
         if expected is not None and tree and not self._defines("read_file"):
             place = folder_of(tree) if len(tree) > 1 else next(iter(tree.values())).name
-            _compare_with_input(reading.documents, expected, reading.log(place))
+            compare_with_input(reading.documents, expected, reading.log(place))
         return reading
 
     def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
@@ -144,7 +145,7 @@ class Format:
         return None
 
 
-def _compare_with_input(documents: Sequence[Document], expected: Sequence[Document], log: Log) -> None:
+def compare_with_input(documents: Sequence[Document], expected: Sequence[Document], log: Log) -> None:
     texts = {document.id: document.text for document in expected}
     note_mismatched_ids(log, list(texts), [document.id for document in documents], exact=True)
     if altered := [d.id for d in documents if texts.get(d.id, d.text) != d.text]:
