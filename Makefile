@@ -27,5 +27,5 @@ benchmark: .venv-dev/installed
 .venv-dev/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
 	.venv-dev/bin/pip install --quiet '$(TORCH)'
-	.venv-dev/bin/pip install --quiet --editable '.[neural,cluster,dev]'
+	.venv-dev/bin/pip install --quiet --editable '.[neural,llm,cluster,dev]'
 	touch $@
