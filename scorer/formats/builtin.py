@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from scorer.documents import Document
-from scorer.files import File, Tree
+from scorer.files import File, Tree, folder_of
 from scorer.formats import (
     brat,
     brat_files,
@@ -20,7 +20,7 @@ from scorer.formats import (
     rows,
     sorting,
 )
-from scorer.formats.base import Expected, Format, Output
+from scorer.formats.base import Expected, Format, Output, compare_with_input
 from scorer.problems import InputError, Reading
 
 
@@ -184,6 +184,30 @@ class JsonLines(Format):
 
     def lines(self, documents: Iterable[Document]) -> Iterable[str]:
         return jsonl.write(documents)
+
+
+class SpacyDocBin(Format):
+    """Its module, `docbin`, is imported at the last moment, because spaCy takes a second to load."""
+
+    name = "spacy"
+    suffixes = (".spacy",)
+    is_binary = True
+
+    def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        from scorer.formats import docbin
+
+        reading = docbin.read(tree, expected)
+        if expected is not None and tree:
+            compare_with_input(reading.documents, expected, reading.log(folder_of(tree)))
+        return reading
+
+    def write(self, documents: Iterable[Document], stem: str) -> Output:
+        from scorer.formats import docbin
+
+        yield stem + self.written_suffix, docbin.write(documents)
+
+    def losses(self, document: Document) -> Iterable[tuple[str, int]]:
+        return losses.in_docbin(document)
 
 
 class Csv(Format):

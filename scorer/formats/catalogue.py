@@ -21,6 +21,7 @@ FORMATS: dict[str, Format] = {
         builtin.BratSentences(),
         builtin.Xmi(),
         JSON_LINES,
+        builtin.SpacyDocBin(),
         builtin.Csv(),
         builtin.Text(),
         builtin.Ddi(),
@@ -60,7 +61,7 @@ def for_output(out: Path | None, name: str | None) -> Format:
         format = FORMATS["pubtator"] if out.suffix.lower() == ".txt" else by_suffix(out.suffix)
     if name and file_of(name) and format and not format.can_write:
         raise InputError(f"{name} cannot be written. Give the class a `lines` method.")
-    if format is None or not format.can_write or (out is None and format.is_folder):
+    if format is None or not format.can_write or (out is None and (format.is_folder or format.is_binary)):
         writable = ", ".join(name for name, format in FORMATS.items() if format.can_write)
         raise InputError(
             f"{out or 'standard output'}: cannot write this format there. Give --to, one of: {writable}."

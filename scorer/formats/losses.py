@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scorer.documents import Document
 from scorer.formats.links import PERTAINS, RESULT, TEST
+from scorer.spacy_docs import relatable
 
 Losses = Iterator[tuple[str, int]]
 
@@ -29,6 +30,21 @@ def in_csv(document: Document) -> Losses:
         "the gaps of discontinuous entities",
         sum(len(document.entities[n].spans) > 1 for n in _linked(document)),
     )
+    yield from _direction(document)
+
+
+def in_docbin(document: Document) -> Losses:
+    entities = [entity for entity in document.entities if entity.extent[0] < entity.extent[1]]
+    ends = set(relatable(entities))
+    yield "entities without text", len(document.entities) - len(entities)
+    yield "the gaps of discontinuous entities", sum(len(entity.spans) > 1 for entity in entities)
+    yield (
+        "relations of an entity that starts where a longer one does",
+        sum(not {link.source, link.target} <= ends for link in document.links()),
+    )
+    yield "the parts of composite mentions", sum(len(entity.parts) for entity in entities)
+    yield "relations between concepts", len(document.concept_relations)
+    yield "where titles end", document.title_length is not None
     yield from _direction(document)
 
 

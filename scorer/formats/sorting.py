@@ -48,6 +48,8 @@ def sort(tree: Tree, *, is_lone: bool) -> Sorted:
             format = "pubtator"
         elif suffix in (".jsonl", ".ndjson"):
             format = "jsonl"
+        elif suffix == ".spacy":
+            format = "spacy"
         elif suffix == ".conf" and annotated:
             format = "brat"
         else:
