@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +82,13 @@ def revisions_of(known: Mapping[str, options.Option], values: Mapping[str, objec
 
 def _revision(name: str, kind: str) -> str:
     path = Path(name).expanduser()
+    if kind == "package" and not path.exists():
+        found = find_spec(name) if name.isidentifier() else None
+        if not (found and found.origin):
+            raise InputError(f"{name} is neither a folder nor an installed package. Check it, or install it.")
+        path = Path(found.origin).parent
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
+        files = sorted(file for file in path.rglob("*") if file.is_file() and file.suffix != ".pyc")
         return _hash_of((file.relative_to(path).as_posix(), of_path(file)) for file in files)
     if path.exists():
         return _hash_of([of_path(path)])

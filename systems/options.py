@@ -23,12 +23,13 @@ def option(
     least: float = -math.inf,
     most: float = math.inf,
     predict_only: bool = False,
-    resource: Literal["file", "model"] | None = None,
+    resource: Literal["file", "model", "package"] | None = None,
 ) -> T:
     """A field of an options class.
 
     `predict_only` options leave training alone, so changing one reuses the trained model. A `resource`
-    names a file or a pretrained model, whose revision becomes part of the run's identity.
+    names a file, a pretrained model, or a folder that may be an installed package. Its revision becomes
+    part of the run's identity.
     """
     about = {"help": help, "least": least, "most": most, "predict_only": predict_only, "resource": resource}
     return dataclasses.field(default=default, metadata={_ABOUT: about})
