@@ -56,6 +56,10 @@ class Entry:
     """Where the options live, if the system's own module is slow to import."""
     preset: Mapping[str, object] = field(default_factory=dict)
     can_save: bool = True
+    is_adapter: bool = False
+    """It wraps something that the user must name, so it runs only where it is named itself."""
+    needs_consent: tuple[str, ...] = ()
+    """Options that send texts away or run code. A kept model may not set them for the user."""
 
     @property
     def is_builtin(self) -> bool:
@@ -136,6 +140,22 @@ BUILTIN = {
                 "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
                 "learning_rate": 3e-4,
             },
+        ),
+        Entry(
+            "spacy",
+            "systems.outside.spacy_pipeline:SpacyPipeline",
+            "A spaCy pipeline of yours",
+            is_adapter=True,
+            needs_consent=("code",),
+        ),
+        Entry(
+            "llm",
+            "systems.outside.llm:Llm",
+            "A language model on a server that you name",
+            concept_relations=True,
+            repeatable=False,
+            is_adapter=True,
+            needs_consent=("base_url",),
         ),
     )
 }

@@ -25,6 +25,7 @@ from harness.tasks.training import TrainingData
 from scorer import InputError
 from scorer.extensions import files_of
 from systems.options import plain
+from systems.registry import BUILTIN
 
 _SEEDS_FOR_A_SPREAD = 3
 _MOST_NOISE = 0.05  # the drop in F1 that chance may explain where the spread is unknown
@@ -150,6 +151,8 @@ def _runs_unasked(system: str, everything: bool) -> bool:
     names = member_names(system)
     if not all(map(_is_here, files_of(*names))):
         return False
+    if any(name in BUILTIN and BUILTIN[name].is_adapter for name in names):
+        return False  # a record may not choose a server for the texts and the key, nor code to run
     return everything or not any(plugins.describe(name).entry.needs_download for name in names)
 
 

@@ -88,7 +88,10 @@ def _recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settin
     if fixed := [key for key in settings if key.rpartition(".")[2] not in open_keys]:
         raise InputError(f"--set {fixed[0]} takes effect in training. Train again with it.")
     # The machine that predicts need not be the one that trained.
-    stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
+    dropped = {"device", *(key for member in asked.members for key in member.entry.needs_consent)}
+    stored = {
+        key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] not in dropped
+    }
     return Recipe.of(asked.system, overridden(stored, settings))
 
 

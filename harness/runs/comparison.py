@@ -16,7 +16,8 @@ Sweep = Mapping[str, Sequence[object]]
 
 
 def without_download() -> list[str]:
-    return [name for name in (*registry.BUILTIN, *registry.installed()) if not _needs_download(name)]
+    own = [name for name, entry in registry.BUILTIN.items() if not entry.is_adapter]
+    return [name for name in (*own, *registry.installed()) if not _needs_download(name)]
 
 
 def _needs_download(name: str) -> bool:
