@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import defaultdict
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -62,7 +63,9 @@ def knowing(documents):
     """Answers with the gold's own quotations. Given entities, it answers with the ids that the prompt gave them."""
     is_whole = any(document.concept_relations for document in documents)
     passages = [p for d in documents for p in ([whole_passage(d)] if is_whole else sentence_passages(d))]
-    gold = {p.content.text: answer_for(p.content, ["entities", "relations"]) for p in passages}
+    gold = defaultdict(list)  # a corpus may annotate one sentence in several ways
+    for _, content in passages:
+        gold[content.text].append(answer_for(content, ["entities", "relations"]))
 
     def name(entity):
         return entity["label"], entity["text"], entity["occurrence"]
@@ -70,9 +73,9 @@ def knowing(documents):
     def answer(question, number=0):
         text, _, listed = question.partition("\n\nEntities:\n")
         if not listed:
-            return gold[text]
-        right = json.loads(gold[text])
+            return gold[text][0]
         given = {name(entity): entity["id"] for entity in map(json.loads, listed.splitlines())}
+        right = next(own for own in map(json.loads, gold[text]) if {*map(name, own["entities"])} == {*given})
         ids = {entity["id"]: given[name(entity)] for entity in right["entities"]}
         relations = [r | {"source": ids[r["source"]], "target": ids[r["target"]]} for r in right["relations"]]
         return json.dumps({"relations": relations})

@@ -24,13 +24,15 @@ from systems.outside.passages import (
 )
 from systems.outside.prompts import Answer, Prompt
 from systems.storage import load_json, save_json
+from systems.text.concept_linker import ConceptLinker
+from systems.text.options import TextOptions
 from systems.text.schema import Schema
 
 log = logging.getLogger("relboard")
 
 
 @dataclass(frozen=True)
-class LlmOptions:
+class LlmOptions(TextOptions):
     base_url: str = option("", "The server, such as http://localhost:8080/v1. Required", predict_only=True)
     model: str = option("", "The model's name on that server. Required", predict_only=True)
     guidelines: str = option("", "A text file of annotation guidelines for the prompt", resource="file")
@@ -60,7 +62,7 @@ class Llm(System):
         self.schema = Schema.of(documents)
         if not self.schema.entity_labels:
             raise InputError("the training documents hold no entities. Check the task's train files.")
-        self.concept_labels = sorted({r.label for document in documents for r in document.concept_relations})
+        self.linker = ConceptLinker.fit(documents, self.options.vocabulary)
         self.guidelines = _read_guidelines(self.options.guidelines) if self.options.guidelines else ""
         self.examples = Examples([passage.content for d in documents for passage in self._passages(d)])
 
@@ -77,11 +79,13 @@ class Llm(System):
         for fault, count in faults.items():
             log.warning("llm left out %s: %d.", fault, count)
         self.reported += faults
-        return predictions
+        return [
+            with_concept_relations(d, self.schema.concept_labels) for d in self.linker.all_linked(predictions)
+        ]
 
     def _passages(self, document: Document) -> list[Passage]:
         """A relation between concepts holds for a whole document, so that cannot be cut up."""
-        return [whole_passage(document)] if self.concept_labels else list(sentence_passages(document))
+        return [whole_passage(document)] if self.schema.concept_kinds else list(sentence_passages(document))
 
     def _prompt(self) -> Prompt:
         remarks = []
@@ -91,11 +95,12 @@ class Llm(System):
             )
         if self.schema.only_linked:
             remarks.append("Only entities that take part in a relation count.")
-        if self.concept_labels:
+        if kinds := [f"{k.relation} from {k.source} to {k.target}" for k in self.schema.concept_kinds]:
+            remarks.append(f"These relations occur: {'; '.join(kinds)}.")
             remarks.append("Where several mentions name the same thing, give its relation once.")
         if self.guidelines:
             remarks.append(f"Follow these guidelines.\n\n{self.guidelines}")
-        relation_labels = sorted({*self.schema.relation_labels, *self.concept_labels})
+        relation_labels = sorted({*self.schema.relation_labels, *self.schema.concept_labels})
         return Prompt(self.schema.entity_labels, relation_labels, remarks)
 
     def _request(self, prompt: Prompt, passage: Document) -> dict[str, Any]:
@@ -145,13 +150,13 @@ class Llm(System):
             links += [
                 Link(k.label, k.source.shifted(offset), k.target.shifted(offset)) for k in content.links()
             ]
-        return with_concept_relations(document.annotated(entities, links), self.concept_labels)
+        return document.annotated(entities, links)
 
     def save(self, folder: Path) -> None:
         save_json(
             folder / "state.json",
             schema=asdict(self.schema),
-            concept_labels=self.concept_labels,
+            concept_names=self.linker.to_json(),
             guidelines=self.guidelines,
         )
         (folder / "examples.json").write_bytes(msgspec.json.encode(self.examples.passages))
@@ -159,7 +164,7 @@ class Llm(System):
     def load(self, folder: Path) -> None:
         state = load_json(folder / "state.json")
         self.schema = Schema.from_json(state["schema"])
-        self.concept_labels, self.guidelines = state["concept_labels"], state["guidelines"]
+        self.linker, self.guidelines = ConceptLinker.from_json(state["concept_names"]), state["guidelines"]
         self.examples = Examples(
             msgspec.json.decode((folder / "examples.json").read_bytes(), type=list[Document])
         )

@@ -8,10 +8,8 @@ from typing import NamedTuple
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from scorer import ConceptRelation, Document, Entity, Link, Relation
-from scorer.concepts import mentions_of
+from scorer.concepts import UNKNOWN, mentions_of
 from systems.text.sentences import sentences_of
-
-_UNKNOWN_CONCEPT = "-1"
 
 
 class Passage(NamedTuple):
@@ -62,7 +60,7 @@ def with_concept_relations(document: Document, labels: Sequence[str]) -> Documen
 
 
 def known_concepts(entity: Entity) -> list[str]:
-    return [id for id in entity.concepts if id != _UNKNOWN_CONCEPT]
+    return [id for id in entity.concepts if id != UNKNOWN]
 
 
 class Examples:

@@ -18,13 +18,14 @@ from systems.crf import Crf
 from systems.dictionary import Dictionary
 from systems.options import option
 from systems.storage import load_json, save_json
+from systems.text.options import TextOptions
 from systems.text.schema import Schema
 
 _LINKERS: dict[str, type[System]] = {"crf": Crf, "dictionary": Dictionary}
 
 
 @dataclass(frozen=True)
-class SpacyOptions:
+class SpacyOptions(TextOptions):
     pipeline: str = option(
         "", "A pipeline's folder, or the name of an installed one. Required", resource="package"
     )
@@ -44,6 +45,7 @@ class SpacyOptions:
 class SpacyPipeline(System):
     Options = SpacyOptions
     options: SpacyOptions
+    linker: System | None = None
 
     def fit(self, documents: Sequence[Document]) -> None:
         if not (name := self.options.pipeline):
@@ -52,11 +54,17 @@ class SpacyPipeline(System):
         self._open(folder if folder.exists() else name)
         self.schema = Schema.of(documents)
         self._read_label_map()
-        has_relations = self.schema.relation_labels or any(d.concept_relations for d in documents)
-        needs_linker = has_relations and not self._assigning("doc._.rel")
-        self.linker = _LINKERS[self.options.linker](seed=self.seed) if needs_linker else None
-        if self.linker:
+        if self.schema.relation_labels:
+            needs_linker = not self._assigning("doc._.rel")
+        else:  # it also gives mentions their concepts, and relates those
+            needs_linker = any(entity.concepts for document in documents for entity in document.entities)
+        if needs_linker:
+            self.linker = self._new_linker()
             self.linker.fit(documents)
+
+    def _new_linker(self) -> System:
+        linker = _LINKERS[self.options.linker]
+        return linker(linker.Options(vocabulary=self.options.vocabulary), self.seed)
 
     def _open(self, source: str | Path) -> None:
         if self.options.code:
@@ -91,16 +99,18 @@ class SpacyPipeline(System):
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         found = list(map(self._annotated, documents))
-        if self.linker and any(document.relations for document in found):
+        if not self.linker:
+            return found
+        if any(document.relations for document in found):
             raise InputError(
                 'the pipeline sets doc._.rel unannounced. Give that component assigns=["doc._.rel"].'
             )
-        if not self.linker:
-            return found
         linked = self.linker.predict([document.without_gold("entities") for document in found])
         return [replace(answer, given=d.given) for d, answer in zip(documents, linked, strict=True)]
 
     def _annotated(self, document: Document) -> Document:
+        if document.given == "entities" and self.linker:
+            return document
         doc = self.nlp.make_doc(document.text)
         if document.given == "entities":
             entities = list(document.entities)
@@ -152,8 +162,8 @@ class SpacyPipeline(System):
         self._open(folder / "pipeline")
         self.schema = Schema.from_json(load_json(folder / "schema.json"))
         self._read_label_map()
-        self.linker = _LINKERS[self.options.linker](seed=self.seed) if (folder / "linker").is_dir() else None
-        if self.linker:
+        if (folder / "linker").is_dir():
+            self.linker = self._new_linker()
             self.linker.load(folder / "linker")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from chat_server import Raw, completion, knowing, serving
+from concept_task import concept_task
 from helpers import ROOT, pairs_in, results_of, write
 
 import harness
@@ -21,17 +22,6 @@ from scorer import Document
 pytest.importorskip("openai", reason="needs the llm extra")
 SENTENCES = 28  # distinct ones in the sample's dev split
 KEY = "sk-kept-from-view"
-CONCEPTS = """\
-{0}|t|Litio y temblor {0}.
-{0}|a|Hubo daño de hígado y riñón. Luego siguió el temblor.
-{0}\t0\t5\tLitio\tChemical\tD1
-{0}\t8\t15\ttemblor\tDisease\tD2
-{0}\t32\t46\thígado y riñón\tDisease\tD3|D4
-{0}\t64\t71\ttemblor\tDisease\tD2
-{0}\tCID\tD1\tD3
-{0}\tCID\tD1\tD4
-
-"""
 
 
 def gold_of(task, split="dev"):
@@ -94,11 +84,9 @@ def test_typed_relations_and_given_entities(run, serve):
     assert {result["scenario"]: result["f1"] for result in results} == {1: 1, 2: 1, 3: 1}
 
 
-@pytest.mark.parametrize("scenario", ['[[scenario]]\nsubtasks = "B"\ngiven = "entities"'])
+@pytest.mark.parametrize("scenario", ['[[scenario]]\nsubtasks = "B"\ngiven = "entities"', ""])
 def test_relations_between_concepts(run, serve, scenario):
-    write("train.txt", CONCEPTS.format(1).replace("Luego", "Antes").replace("Hubo", "Tuvo"))
-    write("dev.txt", CONCEPTS.format(2))
-    task = write("t.toml", f'train = {{ path = "train.txt", whole = true }}\ndev = "dev.txt"\n{scenario}')
+    task = concept_task(scenario)
     server = serve(gold_of(task))
     assert [result["f1"] for result in results_of(run(server, task=task))] == [1]
     assert len(server.requests) == 1

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+from concept_task import concept_task
 from helpers import ROOT, pairs_in, results_of, write
 
 import harness
@@ -100,6 +101,14 @@ def test_a_span_group(run):
     assert f1_of(run(pipeline, "spans=ruler")) > 0.8
     assert "--set spans=ruler" in run(pipeline).err
     assert "Choose from: ruler" in run(pipeline, "spans=sc").err
+
+
+def test_the_linker_finds_concepts_and_their_relations(run):
+    nlp = spacy.blank("es")
+    names = {"Litio": "Chemical", "hígado y riñón": "Disease"}
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": names[name], "pattern": name} for name in names])
+    nlp.to_disk("rules")
+    assert f1_of(run("pipeline=rules", "linker=dictionary", task=concept_task())) == 1
 
 
 def test_the_linker_is_chosen(run):
