@@ -145,6 +145,7 @@ BUILTIN = {
             "spacy",
             "systems.outside.spacy_pipeline:SpacyPipeline",
             "A spaCy pipeline of yours",
+            concept_relations=True,
             is_adapter=True,
             needs_consent=("code",),
         ),
