@@ -22,7 +22,7 @@ _SENTENCE = r"(?i:DDI-(?:DrugBank|MedLine))\.d[0-9]+\.s[0-9]+"
 _PLAIN = re.compile(
     rf"{_SENTENCE}(?:\|{_SENTENCE}\.e[0-9]+){{2}}\|[01]\|(?i:{'|'.join(TYPES)}|{NO_TYPE})(?:\|.*)?"
 )
-_DECISIONS = {"1": True, "true": True, "0": False, "false": False}
+_DECISIONS = dict.fromkeys(("1", "1.0", "true"), True) | dict.fromkeys(("0", "0.0", "false"), False)
 _SPELLINGS = {"": NO_TYPE, "none": NO_TYPE, "advice": "advise"}
 _EXPECTED = "Expected SENTENCE|DRUG|DRUG|1|TYPE, or 0|null at the end."
 
@@ -50,9 +50,14 @@ def _parent(id: str) -> str:
     return id.rpartition(".")[0]
 
 
+def _cells(line: str) -> list[str]:
+    """No id or type holds a separator or a quotation mark, so whichever a spreadsheet wrote will do."""
+    return [cell.strip().strip('"') for cell in re.split(r"[|\t,;]", line)]
+
+
 def document_ids(file: File) -> list[str]:
     lines = filter(str.strip, split_lines(file.decode().text))
-    return list(dict.fromkeys(_parent(line.partition("|")[0].strip()) for line in lines))
+    return list(dict.fromkeys(_parent(_cells(line)[0]) for line in lines))
 
 
 def read(file: File, expected: Sequence[Document] | None) -> Reading:
@@ -102,8 +107,8 @@ def _answers(file: File, log: Log) -> dict[_Ids, _Answer]:
     lines = split_lines(decoded.text)
     answers: dict[_Ids, _Answer] = {}
     for number, line in enumerate(lines if lines[-1] else lines[:-1], 1):
-        if not line.strip():
-            log.repair(number, "the line is empty. Remove it.", Official.STOPS)
+        if not any(_cells(line)) or line.startswith("#"):
+            log.repair(number, "the line holds no pair. Remove it.", Official.STOPS)
         elif parsed := _parse(number, line, log):
             ids, answer = parsed
             first = answers.setdefault(ids, answer)
@@ -117,9 +122,9 @@ def _answers(file: File, log: Log) -> dict[_Ids, _Answer]:
 
 
 def _parse(number: int, line: str, log: Log) -> tuple[_Ids, _Answer] | None:
-    cells = [cell.strip().lower() for cell in line.split("|")]
+    cells = [cell.lower() for cell in _cells(line)]
     if len(cells) < 4 or cells[3] not in _DECISIONS:
-        log.refuse(number, f"cannot read {quoted(line)}. {_EXPECTED}")
+        log.refuse(number, f"cannot read {quoted(line, 120)}. {_EXPECTED}")
         return None
     _, first, second, decision, written, *_ = *cells, ""
     label, interacts = _SPELLINGS.get(written, written), _DECISIONS[decision]

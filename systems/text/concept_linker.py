@@ -9,6 +9,7 @@ from typing import Any
 
 from scorer import Document, Entity
 from scorer.concepts import UNKNOWN
+from scorer.files import composed
 from systems.text.abbreviations import long_forms
 from systems.text.vocabulary import ANY_LABEL, Term, read_vocabulary
 
@@ -19,7 +20,7 @@ Ids = tuple[str, ...]
 
 
 def _key(name: str) -> str:
-    return " ".join(re.findall(r"\w+", name.casefold()))
+    return " ".join(re.findall(r"\w+", composed(name).casefold()))
 
 
 def _terms_in(documents: Iterable[Document]) -> Iterator[Term]:

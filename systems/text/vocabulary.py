@@ -19,6 +19,8 @@ class Term(NamedTuple):
 def read_vocabulary(path: str, labels: Sequence[str]) -> Iterator[Term]:
     """`labels` are the task's."""
     lines = split_lines(File.at(Path(path).expanduser()).decode().text)
+    if not any(map(str.strip, lines)):
+        raise InputError(f"{path}: this file is empty. List the concepts' names in it, or drop the option.")
     by_lower_case = {label.lower(): label for label in (*labels, ANY_LABEL)}
     for number, line in enumerate(lines, 1):
         # A spreadsheet puts quotation marks around a name with a comma.

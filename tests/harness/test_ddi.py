@@ -70,6 +70,7 @@ TRAPS = {
     "true for 1": ("1|effect", "true|effect", RIGHT),
     "advice": ("advise", "advice", RIGHT),
     "spaces": ("|", " | ", RIGHT),
+    "a spreadsheet's tabs": ("|", "\t", RIGHT),
     "another document": (FIRST, FIRST + FIRST.replace("d1", "d9"), RIGHT),
 }
 NAME = "task9.2_TEAM_1.txt"
@@ -120,7 +121,7 @@ def test_what_the_official_scorer_misreads_counts_as_meant_and_is_invalid(old, n
         (RUN + FIRST.replace("mechanism", "int"), ":5: line 1 gives this pair another answer"),
         (RUN + FIRST.replace("s0.e1", "s2.e1"), ":5: the input has no pair"),
         (RUN.replace("effect", "efect"), ":2: unknown type 'efect'. Did you mean 'effect'?"),
-        (RUN.replace("|", "\t"), ":1: cannot read"),
+        (RUN.replace("|", " "), ":1: cannot read"),
         (RUN.replace("d1", "d777"), "no pair is one of the input's"),
     ],
 )

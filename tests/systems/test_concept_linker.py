@@ -47,7 +47,10 @@ def test_given_ids_stay():
 def test_a_vocabulary_adds_names_and_overrules_none(encoding):
     lines = 'id\tname\r\nD7\tSjögren syndrome\r\nD8\ttremor\r\n\r\nC7\t"1,2-oxamine"\tchemical\t\r\n'
     path = str(write("names.tsv", lines.encode(encoding)))
-    assert [ids_of(name, vocabulary=path) for name in ("Sjögren syndrome", "tremor")] == [("D7",), ("D1",)]
+    assert [ids_of(name, vocabulary=path) for name in ("Sjo\u0308gren syndrome", "tremor")] == [
+        ("D7",),
+        ("D1",),
+    ]
     assert [ids_of("1,2-oxamine", None, label, path) for label in ("Chemical", "Disease")] == [
         ("C7",),
         ("-1",),
@@ -55,7 +58,8 @@ def test_a_vocabulary_adds_names_and_overrules_none(encoding):
 
 
 @pytest.mark.parametrize(
-    ("line", "message"), [("D7 gout", ":1: cannot read"), ("D7\tgout\tDesease", "'Disease'")]
+    ("line", "message"),
+    [("", "is empty"), ("D7 gout", ":1: cannot read"), ("D7\tgout\tDesease", "'Disease'")],
 )
 def test_a_faulty_vocabulary_is_a_message(line, message):
     with pytest.raises(InputError, match=message):
