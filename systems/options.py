@@ -14,6 +14,11 @@ from scorer.problems import InputError, unknown
 T = TypeVar("T")
 _ABOUT = "relboard"
 _SCALARS = (bool, int, float, str)
+HIDDEN = "***"
+_SECRET_NAME = re.compile(
+    r"(^|_)((api|access|auth|secret)?(key|token)|secret|pass(word|wd|phrase)|credentials?)(_?\d+)?$"
+)
+_HARMLESS_NAME = re.compile(r"(^|_)((mask|pad|sep|cls|unk|bos|eos|start|end)_token|(sort|spans?)_key)$")
 
 
 def option(
@@ -24,27 +29,40 @@ def option(
     most: float = math.inf,
     predict_only: bool = False,
     resource: Literal["file", "model"] | None = None,
+    secret: bool | None = None,
 ) -> T:
     """A field of an options class.
 
     `predict_only` options leave training alone, so changing one reuses the trained model. A `resource`
-    names a file or a pretrained model, whose revision becomes part of the run's identity.
+    names a file or a pretrained model, whose revision becomes part of the run's identity. A `secret` is
+    never stored or shown. Unless this says otherwise, text named like a key, token or password is one.
     """
     about = {"help": help, "least": least, "most": most, "predict_only": predict_only, "resource": resource}
-    return dataclasses.field(default=default, metadata={_ABOUT: about})
+    return dataclasses.field(default=default, repr=not secret, metadata={_ABOUT: about | {"secret": secret}})
 
 
 @dataclasses.dataclass(frozen=True)
 class Option:
     """A field of an options class, as plain data: it can be checked where the class was never imported."""
 
-    default: object
+    default: object = dataclasses.field(repr=False)
     hint: Any
     help: str = ""
     least: float = -math.inf
     most: float = math.inf
     predict_only: bool = False
     resource: str | None = None
+    secret: bool | None = None
+    """As declared. None leaves it to the name."""
+
+
+def is_secret(name: str, option: Option) -> bool:
+    if option.secret is not None:
+        return option.secret
+    if option.resource or option.hint not in (str, str | None, object, object | None):
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)
 
 
 def declared(cls: type[Any]) -> dict[str, Option]:
@@ -93,7 +111,8 @@ def converted(known: Mapping[str, Option], settings: Mapping[str, object], owner
         try:
             values[key] = _within(_convert(setting, known[key].hint), known[key].least, known[key].most)
         except ValueError as error:
-            raise InputError(f"{owner}: {key}={setting} will not do. Expected {error}.") from None
+            shown = HIDDEN if is_secret(key, known[key]) else setting
+            raise InputError(f"{owner}: {key}={shown} will not do. Expected {error}.") from None
     return values
 
 

@@ -17,7 +17,10 @@ def available(system: str | None = None) -> list[Sheet]:
     """
     if system:
         recipe = Recipe.of(system, {})
-        owners = [(m.entry.name, m.description.options, m.defaults) for m in recipe.members]
+        owners = [
+            (m.entry.name, m.description.options, m.defaults | dict.fromkeys(m.secrets, "(secret)"))
+            for m in recipe.members
+        ]
         if recipe.vote:
             owners.append((system, VOTE_OPTIONS, asdict(recipe.vote)))
         return [

@@ -84,7 +84,7 @@ def _recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settin
         )
     asked = Recipe.of(system or recorded, settings)
     reject_unused(settings, [asked])
-    open_keys = {*VOTE_OPTIONS, *(key for member in asked.members for key in member.predict_only)}
+    open_keys = {*VOTE_OPTIONS, *asked.secret_keys, *(key for m in asked.members for key in m.predict_only)}
     if fixed := [key for key in settings if key.rpartition(".")[2] not in open_keys]:
         raise InputError(f"--set {fixed[0]} takes effect in training. Train again with it.")
     # The machine that predicts need not be the one that trained.

@@ -35,6 +35,12 @@ def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[
             recipes += [Recipe.of(name, {**settings, **own}).leaving_to_default(own) for own in combinations]
         except registry.BrokenPlugin as error:
             failures.append(Failure.of(name, error))
+    secrets = {key for recipe in recipes for key in recipe.secret_keys}
+    if swept := [key for key in sweep if key.rpartition(".")[2] in secrets]:
+        raise InputError(
+            f"--sweep {swept[0]}: this is a secret, so it cannot tell rows apart. "
+            "If it is none, declare it with option(…, secret=False)."
+        )
     if not failures:
         reject_unused({**settings, **sweep}, recipes)
     return recipes, failures

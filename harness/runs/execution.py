@@ -32,7 +32,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
 
     A command that must train afresh names an `occasion`, and its jobs share only the models of that.
     """
-    with guarded():
+    with guarded(job.member.secrets.values()):
         model = trained(job, occasion)
         predictions: dict[str, list[Document]] = {}
         seconds: dict[str, float] = {}

@@ -34,6 +34,8 @@ class Job:
     def model_key(self) -> str:
         member, entry = self.member, self.member.entry
         trained_with = {key: value for key, value in member.options.items() if key not in member.predict_only}
+        # What only looks like a secret may bear on the result, so it has a part in this one-way hash.
+        trained_with |= {k: v for k, v in member.secrets.items() if not member.description.options[k].secret}
         # From another place, the same plug-in may find other files under the same names.
         surroundings = [Path.cwd(), os.environ.get("PYTHONPATH"), sorted(member.description.loaded.files)]
         place = None if entry.is_builtin else surroundings

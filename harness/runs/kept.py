@@ -23,7 +23,7 @@ def save(job: Job, folder: Path) -> None:
 
 
 def _train_into(job: Job, folder: Path) -> None:
-    with guarded():
+    with guarded(job.member.secrets.values()):
         trained(job).system.save(folder)
 
 
@@ -46,6 +46,6 @@ class _Kept:
         return load(self.member, self.folder, self.seed)
 
     def __call__(self, documents: Sequence[Document]) -> list[Document]:
-        with guarded():
+        with guarded(self.member.secrets.values()):
             system = self.system
             return checked_predictions(system, documents) if documents else []

@@ -9,12 +9,13 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import IO, Any, Generic, ParamSpec, TypeVar
 
 from harness.places import runs_folder
+from harness.runs.secrecy import hiding
 from scorer import InputError
 from scorer.extensions import crash_message
 from systems import progress
@@ -110,15 +111,15 @@ def _cause_of_death(status: int) -> str:
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
+def guarded(secrets: Iterable[object] = ()) -> Iterator[None]:
     """Around a system's own code: what it prints stays out of the results, and a crash becomes a message."""
-    try:
-        with redirect_stdout(sys.stderr):
+    with hiding(secrets), redirect_stdout(sys.stderr):
+        try:
             yield
-    except (InputError, SystemFailure):
-        raise
-    except (Exception, SystemExit) as error:
-        raise SystemFailure(crash_message(error)) from error
+        except (InputError, SystemFailure):
+            raise
+        except (Exception, SystemExit) as error:
+            raise SystemFailure(crash_message(error)) from error
 
 
 def serve() -> None:

@@ -1,9 +1,10 @@
 """A system name with its settings, resolved: one system, or a vote among several."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from harness.hashes import digest
 from harness.runs import plugins
@@ -15,6 +16,7 @@ from systems import fingerprint, options
 from systems.registry import Entry
 from systems.voting import VoteOptions
 
+T = TypeVar("T")
 Settings = Mapping[str, object]
 """By `key` or `SYSTEM.key`."""
 
@@ -24,7 +26,7 @@ VOTE_OPTIONS = options.declared(VoteOptions)
 @dataclass(frozen=True)
 class Member:
     description: plugins.Description
-    settings: dict[str, object]
+    settings: dict[str, object] = field(repr=False)
     """What the user set."""
 
     @property
@@ -39,7 +41,17 @@ class Member:
 
     @property
     def options(self) -> dict[str, object]:
-        return self.defaults | self.settings
+        """All but the secret ones, so they may be stored and shown."""
+        return self.without_secrets(self.defaults | self.settings)
+
+    @property
+    def secrets(self) -> dict[str, object]:
+        values, known = self.defaults | self.settings, self.description.options
+        return {key: values[key] for key, option in known.items() if options.is_secret(key, option)}
+
+    def without_secrets(self, values: Mapping[str, T]) -> dict[str, T]:
+        secrets = self.secrets
+        return {key: value for key, value in values.items() if key not in secrets}
 
     @property
     def predict_only(self) -> list[str]:
@@ -49,8 +61,8 @@ class Member:
     def hashes(self) -> dict[str, str]:
         """Of its code, as far as that is known before it runs, and of its pretrained files."""
         self.entry.require_extra()
-        revisions = fingerprint.revisions_of(self.description.options, self.options)
-        return {"code": self.code_hash(self.description.loaded), **revisions}
+        revisions = fingerprint.revisions_of(self.description.options, self.defaults | self.settings)
+        return {"code": self.code_hash(self.description.loaded), **self.without_secrets(revisions)}
 
     def code_hash(self, loaded: Loaded) -> str:
         if self.entry.is_builtin:
@@ -62,7 +74,8 @@ class Member:
     @property
     def files(self) -> list[Path]:
         """Those that it is known to read before it runs."""
-        named = (self.options[key] for key, option in self.description.options.items() if option.resource)
+        values = self.defaults | self.settings
+        named = (values[key] for key, option in self.description.options.items() if option.resource)
         loaded = filter(Path.is_file, map(Path, self.description.loaded.files))
         return [*loaded, *(Path(str(name)).expanduser() for name in named if name)]
 
@@ -101,12 +114,12 @@ class Recipe:
         return options.fill(VoteOptions, self.vote_settings, self.system) if self.members[1:] else None
 
     def options(self) -> dict[str, object]:
-        """Every option, as settings that give this recipe again."""
+        """Every option but the secret ones, as settings that give this recipe again."""
         return self._joined([member.options for member in self.members], asdict(self.vote or VoteOptions()))
 
     def settings(self) -> dict[str, object]:
         """The options that the user set."""
-        return self._joined([member.settings for member in self.members], self.vote_settings)
+        return self._joined([m.without_secrets(m.settings) for m in self.members], self.vote_settings)
 
     def changes(self) -> dict[str, object]:
         """The options that differ from the defaults."""
@@ -141,6 +154,10 @@ class Recipe:
             for n, (member, name) in enumerate(zip(self.members, names, strict=True))
         ]
 
+    @property
+    def secret_keys(self) -> list[str]:
+        return [key for member in self.members for key in member.secrets]
+
     def all_can(self, ability: str) -> bool:
         return all(getattr(member.entry, ability) for member in self.members)
 
@@ -173,6 +190,7 @@ def reject_unused(settings: Settings, recipes: Iterable[Recipe]) -> None:
             if owner and owner not in systems:
                 raise InputError(f"--set {written}: {unknown('system', owner, systems)}")
             known = dict.fromkeys(name.rpartition(".")[2] for recipe in recipes for name in recipe.options())
+            known |= dict.fromkeys(name for recipe in recipes for name in recipe.secret_keys)
             raise InputError(f"{', '.join(systems)}: {unknown('option', key, known)}")
 
 
