@@ -68,11 +68,16 @@ _IN_WORDS = {
 
 
 def read_task_file(file: Path) -> TaskFile:
-    text = with_line_feeds(File.at(file).decode().text)
     try:
-        return msgspec.convert(tomllib.loads(text), TaskFile)
+        return msgspec.convert(read_toml(file), TaskFile)
     except msgspec.ValidationError as error:
         raise InputError(f"{file}: {_explained(str(error))}") from None
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    text = with_line_feeds(File.at(file).decode().text)
+    try:
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = (
             "Retype its no-break spaces."
