@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer.files import Tree, is_archive, is_clutter, readable_name
-from scorer.formats import catalogue
+from scorer.formats import Format, catalogue
 from scorer.problems import Log
 
 SPLIT_FOLDERS = ("test", "dev", "train", "holdout")
@@ -61,6 +61,11 @@ class Part:
     split: str | None = None
     scenario: Scenario | None = None
     """The split and the scenario are known only where a name tells them."""
+    other_format: Format | None = None
+    """Where it is not in a format that the task takes."""
+
+    def format(self, corpus: Corpus) -> Format:
+        return self.other_format or corpus.format_of(self.files)
 
     @property
     def is_in_split_folder(self) -> bool:

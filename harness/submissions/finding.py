@@ -1,6 +1,7 @@
 """Finds the runs in a submission, by its task's layout, and tells what each one answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from harness.submissions.base import SPLIT_FOLDERS, Layout, Part, Submission
@@ -62,6 +63,25 @@ def parts_of(
     return [part for part in wanted if len(part.place.parts) == depth]
 
 
+def parts_in_any_format(layout: Layout, submission: Submission, split: str | None) -> list[Part]:
+    """The organisers would take only the task's format, but one run can be scored in any."""
+    ours, files = submission.corpus.format_of(submission.files), submission.files
+
+    def as_other_format() -> list[Part]:
+        other = catalogue.detect(files)
+        is_other = other and not isinstance(ours, type(other))
+        return [replace(submission.as_one_run(), other_format=other)] if is_other else []
+
+    if ours.is_folder and submission.is_lone_file and len(files) == 1 and (parts := as_other_format()):
+        return parts  # PubTator in a .txt would pass for half of a brat pair
+    try:
+        return parts_of(layout, submission, split)
+    except InputError:
+        if parts := as_other_format():
+            return parts
+        raise
+
+
 def _refuse_other_formats(submission: Submission) -> None:
     ours = submission.corpus.format_of(submission.files)
     foreign = (name.suffix for name in submission.files if name.suffix.lower() not in ours.endings)
@@ -92,7 +112,10 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
     if len(options) == 1:
         return options[0]
-    held = corpus.format_of(part.files).inputs(part.files)
+    held = part.format(corpus).inputs(part.files)
+    if not held and part.other_format:  # JSON Lines without texts can be read only beside its input
+        readings = (part.other_format.read(part.files, corpus.documents(*option)) for option in options)
+        held = [document for reading in readings for document in reading.documents]
 
     def fit(option: tuple[str, Scenario]) -> tuple[int, int, bool, bool, int]:
         there = corpus.documents(*option)

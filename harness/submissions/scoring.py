@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.failures import Failure
 from harness.store.records import Record, Result
 from harness.submissions.base import Submission
-from harness.submissions.finding import identify, layout_of, layout_problems, parts_of
+from harness.submissions.finding import identify, layout_of, layout_problems, parts_in_any_format
 from harness.submissions.labels import note_miswritten_labels
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
@@ -31,7 +31,7 @@ def scored_files(
 ) -> list[Record]:
     """A record for each run under a path. Among several, one that cannot be read joins `failures`."""
     layout, submission = layout_of(corpus), Submission.at(corpus, path)
-    parts = parts_of(layout, submission, split)
+    parts = parts_in_any_format(layout, submission, split)
     _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
     if scenario is not None and not submission.is_lone_file:
         parts = [part for part in parts if part.scenario in (None, corpus.task.scenario(scenario))]
@@ -56,7 +56,7 @@ def scored_files(
             )
             found_split, documents = split or "custom", own_gold
         try:
-            reading = corpus.format_of(part.files).read(part.files, documents, quick=not thorough)
+            reading = part.format(corpus).read(part.files, documents, quick=not thorough)
             predicted = reading.usable()
         except InputError as error:
             if len({part.run for part in parts}) == 1:

@@ -67,7 +67,10 @@ def read(file: File, expected: Sequence[Document] | None = None) -> Reading:
             continue
         try:
             document, quotes = _document(_parse(line), unread, needs_text=expected is None)
-            document = _checked(document, quotes, inputs.get(composed(document.id)), log, number)
+            answered = inputs.get(composed(document.id))
+            if expected is not None and answered is None and not document.text:
+                document, quotes = document.annotated(), []  # it is not scored, and has no text to check
+            document = _checked(document, quotes, answered, log, number)
         except _Fault as fault:
             log.refuse(number, str(fault))
             continue

@@ -116,7 +116,7 @@ def test_score_says_that_a_wrong_root_would_stop_the_official_scorer(cli, files)
 
 def test_a_prediction_in_another_format_is_pointed_to_convert(cli):
     harness.convert(SAMPLE / "test.pubtator", "run.jsonl")
-    assert "Use `convert` first" in cli("score", "sample", "run.jsonl").err
+    assert "Use `convert` first" in cli("validate", "sample", "run.jsonl").out
 
 
 def test_a_macs_clutter_is_named_but_harmless(cli, files):
