@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from harness.commands.compare import compare, run
     from harness.commands.convert import convert
     from harness.commands.diff import diff
+    from harness.commands.export import export
     from harness.commands.fetch import fetch
     from harness.commands.inspect import inspect
     from harness.commands.leaderboard import leaderboard
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from harness.commands.validate import validate
 
 __all__ = [
-    "available", "check", "compare", "convert", "diff", "fetch", "inspect", "leaderboard",
+    "available", "check", "compare", "convert", "diff", "export", "fetch", "inspect", "leaderboard",
     "load_model", "predict", "run", "score", "submit", "train", "validate",
 ]  # fmt: skip
 

@@ -72,17 +72,27 @@ def revisions(chosen: Any) -> dict[str, str]:
 
 
 def revisions_of(known: Mapping[str, options.Option], values: Mapping[str, object]) -> dict[str, str]:
+    return {key: _revision(name, known[key].resource) for key, name in resources(known, values).items()}
+
+
+def resources(known: Mapping[str, options.Option], values: Mapping[str, object]) -> dict[str, str]:
+    """The files and pretrained models that options name."""
     return {
-        key: _revision(str(values[key]), option.resource)
+        key: str(values[key])
         for key, option in known.items()
-        if option.resource and values[key]
+        if option.resource in ("file", "model") and values.get(key)
     }
 
 
-def _revision(name: str, kind: str) -> str:
+def of_files(paths: Iterable[Path]) -> str:
+    """Of the content of files and whole folders."""
+    return _hash_of(_revision(str(path), "file") for path in paths)
+
+
+def _revision(name: str, kind: str | None) -> str:
     path = Path(name).expanduser()
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
+        files = sorted(file for file in path.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
         return _hash_of((file.relative_to(path).as_posix(), of_path(file)) for file in files)
     if path.exists():
         return _hash_of([of_path(path)])

@@ -28,14 +28,15 @@ def option(
     least: float = -math.inf,
     most: float = math.inf,
     predict_only: bool = False,
-    resource: Literal["file", "model"] | None = None,
+    resource: Literal["file", "model", "home"] | None = None,
     secret: bool | None = None,
 ) -> T:
     """A field of an options class.
 
     `predict_only` options leave training alone, so changing one reuses the trained model. A `resource`
-    names a file or a pretrained model, whose revision becomes part of the run's identity. A `secret` is
-    never stored or shown. Unless this says otherwise, text named like a key, token or password is one.
+    names a file or a pretrained model, whose revision becomes part of the run's identity; a `home` is
+    the folder that the system works in, which a system file makes its own. A `secret` is never stored or
+    shown. Unless this says otherwise, text named like a key, token or password is one.
     """
     about = {"help": help, "least": least, "most": most, "predict_only": predict_only, "resource": resource}
     return dataclasses.field(default=default, repr=not secret, metadata={_ABOUT: about | {"secret": secret}})
@@ -137,6 +138,8 @@ def _convert(setting: object, hint: Any) -> object:
         reader, expected = click.Choice(choices), " or ".join(map(str, choices))
     elif hint in readers:
         reader, expected = readers[hint]
+    elif hint is str and isinstance(setting, list):
+        raise ValueError("one text in quotes")
     else:
         return str(setting) if hint is str else setting
     if hint is bool and not text:  # click would take it for false

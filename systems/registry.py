@@ -5,7 +5,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -54,8 +54,9 @@ class Entry:
     tasks count only for a task among them."""
     options_target: str | None = None
     """Where the options live, if the system's own module is slow to import."""
-    preset: Mapping[str, object] = field(default_factory=dict)
     can_save: bool = True
+    is_outside: bool = False
+    """Its options say what to run, so it has no defaults, and no record or model may choose them unasked."""
 
     @property
     def is_builtin(self) -> bool:
@@ -81,7 +82,7 @@ class Entry:
         return cls
 
     def options(self, settings: Mapping[str, object]) -> Any:
-        return options.fill(self.options_class(), {**self.preset, **settings}, self.name)
+        return options.fill(self.options_class(), settings, self.name)
 
     def create(self, settings: Mapping[str, object], seed: int = 0, workspace: Path | None = None) -> System:
         return self.load()(self.options(settings), seed, workspace)
@@ -115,27 +116,29 @@ BUILTIN = {
             takes_targets=True,
         ),
         _neural("joint", "Joint", "One encoder pass for entities and relations", train_on=_JOINT_DATA),
-        _neural(
-            "joint-small",
-            "Joint",
-            "joint on a small encoder, for quick experiments",
-            train_on=_JOINT_DATA,
-            preset={
-                "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-                "learning_rate": 3e-4,
-            },
+        Entry(
+            "command",
+            "systems.outside.command:Command",
+            "A program in any language",
+            concept_relations=True,
+            is_outside=True,
         ),
     )
 }
+PRESETS = {file.stem: file for file in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
+"""The system files that come with relboard."""
 
 
 def installed() -> dict[str, str]:
     """The targets that other packages offer, by name."""
     from importlib.metadata import entry_points
 
-    return {
-        point.name: point.value for point in entry_points(group=ENTRY_POINTS) if point.name not in BUILTIN
-    }
+    offered = entry_points(group=ENTRY_POINTS)
+    return {point.name: point.value for point in offered if point.name not in (*BUILTIN, *PRESETS)}
+
+
+def names() -> list[str]:
+    return [*BUILTIN, *PRESETS, *installed()]
 
 
 def locate(name: str) -> Entry:
@@ -147,8 +150,9 @@ def locate(name: str) -> Entry:
     if name.endswith(".py"):
         raise InputError(f"{name}: name the class too, as in {name}:MySystem.")
     if name not in installed():
-        known = [*BUILTIN, *installed()]
-        raise InputError(f"{unknown('system', name, known)} Or give path/to/file.py:Class.")
+        raise InputError(
+            f"{unknown('system', name, names())} Or give a .toml file, path/to/file.py:Class, or predictions."
+        )
     return Entry(name, installed()[name], concept_relations=True)
 
 

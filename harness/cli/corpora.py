@@ -12,7 +12,7 @@ from harness.cli.shared import show_sheets
 
 @group()
 def data() -> None:
-    """Fetch and inspect corpora."""
+    """Fetch, inspect and export corpora."""
 
 
 @data.command(epilog=shared.TASK)
@@ -28,6 +28,20 @@ def fetch(**choices: Any) -> None:
 def inspect(task: str) -> None:
     """Show a corpus's sizes, labels and flaws."""
     show_sheets(harness.inspect(task))
+
+
+@data.command(epilog=shared.TASK)
+@argument("task")
+@option("--split", default="dev", help="dev, holdout, test or train.")
+@option("--out", metavar="PATH", help="With - or by default, JSON Lines go to standard output.")
+@option("--blind", is_flag=True, help="Leave the gold out, as a system gets it.")
+@option("--training", is_flag=True, help="In place of the split, what a system trains on for it.")
+@shared.scenario
+@shared.to
+@shared.force
+def export(**choices: Any) -> None:
+    """Write a split's documents, for a system that runs elsewhere."""
+    harness.export(**choices)
 
 
 @command(epilog=shared.TASK_AND_SYSTEM)
@@ -48,7 +62,7 @@ def train(**choices: Any) -> None:
 @option("--out", metavar="PATH", help="With - or by default, JSON Lines go to standard output.")
 @shared.from_format
 @shared.to
-@option("--system", help="file.py:Class, for a model of your own system.")
+@option("--system", help="A system file or file.py:Class, for a model of your own system.")
 @shared.settings
 @shared.force
 def predict(inputs: tuple[str, ...], **choices: Any) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from harness.reports.sheet import Sheet
 
 TASK = "TASK is a built-in task's name, or a TOML file."
-SYSTEM = "SYSTEM is a system's name, A+B for a vote, or file.py:Class."
+SYSTEM = "SYSTEM is a system's name, A+B for a vote, a system file in TOML, or file.py:Class."
 TASK_AND_SYSTEM = f"{TASK} {SYSTEM}"
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from harness.reports.sheet import Sheet
 from harness.runs.recipe import VOTE_OPTIONS, Recipe, setting_text
+from harness.runs.references import system_file
 from harness.tasks.fetch import is_fetched
 from harness.tasks.task import builtin_names, find_task
 from systems import registry
@@ -18,7 +19,7 @@ def available(system: str | None = None) -> list[Sheet]:
     if system:
         recipe = Recipe.of(system, {})
         owners = [
-            (m.entry.name, m.description.options, m.defaults | dict.fromkeys(m.secrets, "(secret)"))
+            (m.name, m.description.options, m.defaults | dict.fromkeys(m.secrets, "(secret)"))
             for m in recipe.members
         ]
         if recipe.vote:
@@ -48,8 +49,12 @@ def available(system: str | None = None) -> list[Sheet]:
         systems.append(
             [entry.name, entry.summary, finds, "neural extra, download" if entry.needs_download else ""]
         )
+    presets = filter(None, map(system_file, registry.PRESETS))
+    systems += [
+        [file.name, file.summary, f"as {file.members[0]}", f"as {file.members[0]}"] for file in presets
+    ]
     systems += [[name, target, "", ""] for name, target in registry.installed().items()]
-    notes = ["A+B votes, and path/to/file.py:Class is your own. `list SYSTEM` shows the options."]
+    notes = ["A+B votes, and file.toml or file.py:Class is your own. `list SYSTEM` shows the options."]
     return [
         Sheet("Tasks", ["Task", "Title", "Metric", "Data"], tasks),
         Sheet("Systems", ["System", "About", "Finds", "Needs"], systems, notes),

@@ -12,10 +12,10 @@ from harness.reports.analysis import Analysis, described
 from harness.reports.sheet import markdown
 from harness.reports.tables import SIGNIFICANCE, title_of
 from harness.reports.verdict import Change, Check
-from harness.runs import plugins
 from harness.runs.executors import Workers
 from harness.runs.plan import Run, protected_by
-from harness.runs.recipe import Recipe, Settings, member_names, overridden, reject_unused
+from harness.runs.recipe import Recipe, Settings, overridden, reject_unused
+from harness.runs.references import canonical, files_behind
 from harness.runs.runner import scored
 from harness.store import history, shelf
 from harness.store.records import Record, Result
@@ -23,7 +23,6 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
-from scorer.extensions import files_of
 from systems.options import plain
 
 _SEEDS_FOR_A_SPREAD = 3
@@ -81,7 +80,7 @@ def check(
     for old in stored:
         try:
             data = data_of(old.task_file or old.task)
-            will_rerun = old.system is not None and (bool(names) or _runs_unasked(old.system, everything))
+            will_rerun = old.system is not None and (bool(names) or _runs_unasked(old, everything))
             if not (record and will_rerun):
                 _rescore(data.corpus, old)
             if will_rerun:
@@ -117,7 +116,7 @@ def _stored(
     found = history.records_at(against, folder) if against else shelf.load_all(folder)
 
     def is_named(record: Record, name: str) -> bool:
-        return name == record.name or record.system in (name, shelf.portable(name))
+        return name == record.name or bool(record.system and canonical(record.system) == canonical(name))
 
     found = [
         r for r in found if split in (None, r.split) and (not names or any(is_named(r, n) for n in names))
@@ -146,11 +145,15 @@ def _corpus_unasked(task: str) -> Corpus:
     return corpus
 
 
-def _runs_unasked(system: str, everything: bool) -> bool:
-    names = member_names(system)
-    if not all(map(_is_here, files_of(*names))):
+def _runs_unasked(record: Record, everything: bool) -> bool:
+    assert record.system
+    if not all(map(_is_here, files_behind(record.system))):
         return False
-    return everything or not any(plugins.describe(name).entry.needs_download for name in names)
+    members = Recipe.of(record.system, record.settings).members
+    # What an adapter runs may come from a system file here, but not from the record.
+    if any(member.entry.is_outside and member.settings for member in members):
+        return False
+    return everything or not any(member.entry.needs_download for member in members)
 
 
 def _rescore(corpus: Corpus, record: Record) -> None:

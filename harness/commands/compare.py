@@ -48,7 +48,8 @@ def compare(
 
     Args:
         task: A task's name or file.
-        systems: Names, votes such as `crf+word2vec`, or `file.py:Class`. By default, all that need no download.
+        systems: Names, votes such as `crf+word2vec`, system files, or `file.py:Class`.
+            By default, all that need no download.
         split: `dev`, `holdout` or `test`.
         folds: Cross-validate over this many folds of the training files, in place of a split.
         train_on: Splits and other tasks. Each system has a default.

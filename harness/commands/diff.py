@@ -11,6 +11,7 @@ from harness.runs.comparison import distinct
 from harness.runs.executors import Workers
 from harness.runs.plan import Run
 from harness.runs.recipe import Recipe
+from harness.runs.references import is_system_file, path_of
 from harness.runs.runner import scored
 from harness.store import shelf
 from harness.store.records import Record
@@ -18,7 +19,6 @@ from harness.submissions.scoring import scored_files
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
-from scorer.extensions import file_of
 from systems import registry
 
 _LISTED = 15
@@ -71,9 +71,8 @@ def diff(
     """
     corpus = Corpus(task, with_tokens=False)
     sides = [str(first), str(second)]
-    from_files = {
-        side: _from_path(corpus, Path(side), split, scenario, gold) for side in sides if Path(side).exists()
-    }
+    files = [side for side in sides if Path(side).exists() and not is_system_file(side)]
+    from_files = {side: _from_path(corpus, Path(side), split, scenario, gold) for side in files}
     stored = shelf.load_all(corpus.task.name) if len(from_files) < len(set(sides)) else []
     stored = [record for record in stored if shelf.belongs_to(record, corpus.task)]
     # A file or a team's submission belongs to one split, and a system can follow it there.
@@ -118,7 +117,7 @@ def _from_path(
 
 def _from_name(task: str | Path, name: str, split: str, stored: list[Record]) -> Record:
     is_quick = name in registry.BUILTIN and not registry.BUILTIN[name].needs_download
-    for record in () if is_quick or file_of(name) else stored:
+    for record in () if is_quick or path_of(name) else stored:
         if (record.name, record.split) == (name, split):
             return record
     data = TrainingData(Corpus(task))

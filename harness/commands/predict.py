@@ -1,11 +1,13 @@
 """Applies a kept model to one's own texts."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from harness.runs import kept
-from harness.runs.recipe import VOTE_OPTIONS, Recipe, Settings, member_names, overridden, reject_unused
+from harness.runs.recipe import VOTE_OPTIONS, Recipe, Settings, overridden, reject_unused
+from harness.runs.references import is_system_file, member_names
 from harness.store import models
 from harness.store.exports import write_documents
 from harness.store.protection import Protected
@@ -15,6 +17,7 @@ from scorer.documents import Given
 from scorer.extensions import file_of, files_of
 from scorer.formats import catalogue
 from scorer.formats.texts import read_texts
+from systems import registry
 from systems.text.tokeniser import tokenised
 from systems.voting import vote
 
@@ -40,7 +43,7 @@ def predict(
         out: A file, a folder or a zip. By default, JSON Lines go to standard output.
         from_format: The inputs' format, where their endings do not tell it.
         to: The output's format, where its ending does not tell it.
-        system: `file.py:Class`, for a model of your own system.
+        system: A system file or `file.py:Class`, for a model of your own system.
         settings: Options that need no retraining, such as a threshold.
         force: In a folder, replace texts and annotations that have other content.
 
@@ -78,18 +81,30 @@ def load_model(
 
 def _recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settings: Settings) -> Recipe:
     recorded = manifest["system"]
-    if system is None and any(map(file_of, member_names(recorded))):
+    lineup = manifest.get("lineup") or [(name, name) for name in member_names(recorded)]
+    if system is None and any(_runs_other_code(name) for _, name in lineup):
         raise InputError(
             f"{model} needs code from a file, which a model may not ask for. If you trust it, add --system {recorded}"
         )
-    asked = Recipe.of(system or recorded, settings)
+    asked = (Recipe.of(system, {}) if system else Recipe.of_lineup(lineup)).with_settings(settings)
+    if len(asked.lineup) != len(lineup):
+        raise InputError(f"{model} is a model of {recorded}, and not of {system}. Check --system.")
     reject_unused(settings, [asked])
     open_keys = {*VOTE_OPTIONS, *asked.secret_keys, *(key for m in asked.members for key in m.predict_only)}
+    open_keys |= {key for m in asked.members if m.entry.is_outside for key in m.options}
     if fixed := [key for key in settings if key.rpartition(".")[2] not in open_keys]:
         raise InputError(f"--set {fixed[0]} takes effect in training. Train again with it.")
     # The machine that predicts need not be the one that trained.
     stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
-    return Recipe.of(asked.system, overridden(stored, settings))
+    recipe = asked.with_settings(overridden(stored, settings))
+    # What an adapter runs is for the user to say, whatever the model holds.
+    pairs = zip(asked.members, recipe.members, strict=True)
+    return replace(recipe, members=tuple(own if own.entry.is_outside else whole for own, whole in pairs))
+
+
+def _runs_other_code(name: str) -> bool:
+    entry = registry.BUILTIN.get(name)
+    return entry.is_outside if entry else bool(file_of(name)) or is_system_file(name)
 
 
 def _annotator(model: Path, manifest: dict[str, Any], recipe: Recipe) -> kept.Annotator:

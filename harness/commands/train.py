@@ -30,7 +30,7 @@ def train(
 
     Args:
         task: A task's name or file.
-        system: A name, a vote such as `crf+word2vec`, or `file.py:Class`.
+        system: A name, a vote such as `crf+word2vec`, a system file, or `file.py:Class`.
         out: A new folder, or that of a model to replace.
         train_on: Splits and other tasks. Each system has a default.
         seed: The random seed.
@@ -41,11 +41,12 @@ def train(
     """
     out, recipe = Path(out), Recipe.of(system, settings or {})
     reject_unused(settings or {}, [recipe])
+    lineup = recipe.lineup
     if not models.is_replaceable(out):
         raise InputError(
             f"{out}: this holds more than a model, so it will not be replaced. Choose a new folder."
         )
-    if unable := [member.entry.name for member in recipe.members if not member.entry.can_save]:
+    if unable := [member.name for member in recipe.members if not member.entry.can_save]:
         raise InputError(f"{unable[0]} cannot be kept. Give it `save` and `load` methods.")
     run = Run(TrainingData(Corpus(task)), recipe, "test", seed, train_on)
     if run.is_on_concepts and not recipe.all_can("concept_relations"):
@@ -60,7 +61,8 @@ def train(
             hashes.append(job.hashes | {"train_on": ",".join(run.sources(member))})
         models.write_manifest(
             draft,
-            system=system,
+            system=recipe.system,
+            lineup=lineup,
             options=recipe.options(),
             seed=seed,
             task=run.corpus.task.name,

@@ -11,8 +11,11 @@ from systems.base import SystemFailure
 
 
 def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
-    """The inputs with the system's annotations, in the inputs' order. Given entities are kept as they are."""
-    returned = system.predict(list(documents))
+    return checked_answers(system.predict(list(documents)), documents)
+
+
+def checked_answers(returned: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
+    """The inputs with the answers' annotations, in the inputs' order. Given entities are kept as they are."""
     answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
     checked = []
     for document in documents:

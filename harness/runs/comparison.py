@@ -7,7 +7,7 @@ from itertools import product
 from harness.failures import Failure
 from harness.runs import plugins
 from harness.runs.plan import Run
-from harness.runs.recipe import Recipe, Settings, reject_unused
+from harness.runs.recipe import Recipe, Settings, refuse_namesakes, reject_unused
 from scorer import InputError
 from systems import registry
 
@@ -16,14 +16,15 @@ Sweep = Mapping[str, Sequence[object]]
 
 
 def without_download() -> list[str]:
-    return [name for name in (*registry.BUILTIN, *registry.installed()) if not _needs_download(name)]
+    return [name for name in (*registry.BUILTIN, *registry.installed()) if _is_ready(name)]
 
 
-def _needs_download(name: str) -> bool:
+def _is_ready(name: str) -> bool:
     try:
-        return (registry.BUILTIN.get(name) or plugins.describe(name).entry).needs_download
+        entry = registry.BUILTIN.get(name) or plugins.describe(name).entry
     except InputError:
-        return False  # so that a broken plug-in is reported by name
+        return True  # so that a broken plug-in is reported by name
+    return not (entry.needs_download or entry.is_outside)
 
 
 def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[list[Recipe], list[Failure]]:
@@ -35,6 +36,7 @@ def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[
             recipes += [Recipe.of(name, {**settings, **own}).leaving_to_default(own) for own in combinations]
         except registry.BrokenPlugin as error:
             failures.append(Failure.of(name, error))
+    refuse_namesakes(recipes)
     secrets = {key for recipe in recipes for key in recipe.secret_keys}
     if swept := [key for key in sweep if key.rpartition(".")[2] in secrets]:
         raise InputError(

@@ -10,8 +10,8 @@ from harness.runs import cache, tracing
 from harness.runs.answers import checked_predictions
 from harness.runs.environment import describe_environment
 from harness.runs.job import Job, Output, with_annotations
+from harness.runs.member import Member
 from harness.runs.process import guarded
-from harness.runs.recipe import Member
 from harness.runs.tracing import Loaded
 from harness.store import models
 from harness.store.writing import Writer
@@ -80,7 +80,7 @@ def trained(job: Job, occasion: str | None = None) -> Trained:
 
 
 def _fit(job: Job, workspace: Path | None) -> Trained:
-    system = job.member.entry.create(job.member.settings, job.seed, workspace)
+    system = job.member.create(job.seed, workspace)
     ready = list(map(tokenised, job.training))
     started = time.perf_counter()
     system.fit(ready)
@@ -88,7 +88,7 @@ def _fit(job: Job, workspace: Path | None) -> Trained:
 
 
 def load(member: Member, folder: Path, seed: int = 0) -> System:
-    system = member.entry.create(member.settings, seed)
+    system = member.create(seed)
     try:
         system.load(folder)
     except InputError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.hashes import digest, documents_hash
 from harness.runs.environment import library_versions
-from harness.runs.recipe import Member
+from harness.runs.member import Member
 from harness.runs.tracing import Loaded
 from scorer import Document
 

@@ -9,8 +9,8 @@ from harness.runs import plugins
 from harness.runs.answers import checked_predictions
 from harness.runs.execution import load, trained
 from harness.runs.job import Job
+from harness.runs.member import Member
 from harness.runs.process import guarded
-from harness.runs.recipe import Member
 from scorer import Document
 from systems import System
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.hashes import digest
+from harness.runs.answer_files import answers_in
 from harness.runs.job import Job, Output
-from harness.runs.recipe import Member, Recipe, setting_text
+from harness.runs.member import Member
+from harness.runs.recipe import Recipe, setting_text
 from harness.store.protection import Protected
 from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus, Fold
@@ -17,6 +19,7 @@ from scorer import Document, InputError
 from scorer.documents import Given
 from scorer.files import natural_order, tree_of
 from systems.base import SystemFailure
+from systems.fingerprint import of_files
 from systems.text.schema import Schema
 from systems.voting import vote
 
@@ -63,7 +66,7 @@ class Run:
             changes.append(f"on {'+'.join(self.sources(members[0]))}")
         if self.given:
             changes.append(f"gold {self.given}")
-        return f"{self.recipe.system} ({', '.join(changes)})" if changes else self.recipe.system
+        return f"{self.recipe.name} ({', '.join(changes)})" if changes else self.recipe.name
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -101,27 +104,30 @@ class Run:
 
     def _gold(self, scenario: Scenario, fold: Fold | None) -> list[Document]:
         documents = self.corpus.fold(fold) if fold else self.corpus.documents(self.split, scenario)
-        scored = list(filter(self.corpus.metric.is_scored, documents))
-        return documents if self.everything or not scored else scored
+        return documents if self.everything else to_predict(self.corpus, documents)
 
     @cached_property
-    def jobs(self) -> list[list[Job]]:
-        """For each member, one for each fold."""
+    def _inputs(self) -> dict[Fold | None, list[list[Document]]]:
+        """For each fold, those of each scenario."""
         if self.split == "train":
             raise InputError(
                 "a system is not run on its own training data. Use --split dev, holdout or test."
             )
         folds: Sequence[Fold | None] = self.corpus.folds_of(self.split) or [None]
-        inputs = {
+        return {
             fold: [
                 [d.without_gold(self.given or s.given) for d in self._gold(s, fold)] for s in self.scenarios
             ]
             for fold in folds
         }
+
+    @cached_property
+    def jobs(self) -> list[list[Job]]:
+        """For each member, one for each fold."""
         return [
             [
-                Job(m, seed, self.data.documents(self.sources(m), self.split, fold), inputs[fold])
-                for fold in folds
+                Job(m, seed, self.data.documents(self.sources(m), self.split, fold), inputs)
+                for fold, inputs in self._inputs.items()
             ]
             for m, seed in (self.recipe.seeded(self.seed) if self.scenarios else ())
         ]
@@ -129,13 +135,18 @@ class Run:
     def predictions(self, outputs: Mapping[str, Output], part: int) -> list[Document]:
         """For the scenario at this position of `scenarios`."""
         answers = [[d for job in jobs for d in outputs[job.key].documents(job, part)] for jobs in self.jobs]
+        inputs = [document for own in self._inputs.values() for document in own[part]]
+        for position, path in self.recipe.answer_files.items():
+            answers.insert(position, answers_in(path, self.corpus, self.split, self.scenarios[part], inputs))
         is_symmetric = self.corpus.metric.options.is_symmetric
         documents = vote(answers, self.recipe.vote, is_symmetric) if self.recipe.vote else answers[0]
-        return sorted(documents, key=lambda d: natural_order(d.id)) if len(self.jobs[0]) > 1 else documents
+        return sorted(documents, key=lambda d: natural_order(d.id)) if len(self._inputs) > 1 else documents
 
     def record(self, outputs: Mapping[str, Output]) -> Record:
         jobs = [job for own in self.jobs for job in own]
         done = [outputs[job.key] for job in jobs]
+        hashes = [job.hashes_after(outputs[job.key]) for job in jobs]
+        hashes += [{"predictions": of_files([path])} for path in self.recipe.answer_files.values()]
         results = []
         for part, scenario in enumerate(self.scenarios):
             gold = self.corpus.documents(self.split, scenario)
@@ -155,12 +166,17 @@ class Run:
             chose_train_on=self.train_on is not None,
             given=self.given,
             repeatable=self.recipe.all_can("repeatable"),
-            train_seconds=round(sum(output.train_seconds for output in done) / len(self.jobs[0]), 3)
+            train_seconds=round(sum(output.train_seconds for output in done) / len(self._inputs), 3)
             if done
             else None,
-            hashes=_pooled([job.hashes_after(outputs[job.key]) for job in jobs]),
+            hashes=_pooled(hashes),
             environment={key: value for output in done for key, value in output.environment.items()},
         )
+
+
+def to_predict(corpus: Corpus, documents: list[Document]) -> list[Document]:
+    """The scored ones. Of a blind file, any may be."""
+    return list(filter(corpus.metric.is_scored, documents)) or documents
 
 
 def protected_by(runs: Sequence[Run]) -> Protected:

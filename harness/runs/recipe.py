@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from harness.hashes import digest
-from harness.runs import plugins
-from harness.runs.tracing import Loaded
+from harness.runs import plugins, references
+from harness.runs.member import Member
+from harness.runs.references import SystemFile, canonical, member_names
 from scorer import InputError
 from scorer.extensions import file_of
 from scorer.problems import unknown
-from systems import fingerprint, options
-from systems.registry import Entry
+from systems import options
 from systems.voting import VoteOptions
 
-T = TypeVar("T")
 Settings = Mapping[str, object]
 """By `key` or `SYSTEM.key`."""
 
@@ -24,94 +20,73 @@ VOTE_OPTIONS = options.declared(VoteOptions)
 
 
 @dataclass(frozen=True)
-class Member:
-    description: plugins.Description
-    settings: dict[str, object] = field(repr=False)
-    """What the user set."""
-
-    @property
-    def entry(self) -> Entry:
-        return self.description.entry
-
-    @property
-    def defaults(self) -> dict[str, object]:
-        return {key: option.default for key, option in self.description.options.items()} | {
-            **self.entry.preset
-        }
-
-    @property
-    def options(self) -> dict[str, object]:
-        """All but the secret ones, so they may be stored and shown."""
-        return self.without_secrets(self.defaults | self.settings)
-
-    @property
-    def secrets(self) -> dict[str, object]:
-        values, known = self.defaults | self.settings, self.description.options
-        return {key: values[key] for key, option in known.items() if options.is_secret(key, option)}
-
-    def without_secrets(self, values: Mapping[str, T]) -> dict[str, T]:
-        secrets = self.secrets
-        return {key: value for key, value in values.items() if key not in secrets}
-
-    @property
-    def predict_only(self) -> list[str]:
-        return [key for key, option in self.description.options.items() if option.predict_only]
-
-    @cached_property
-    def hashes(self) -> dict[str, str]:
-        """Of its code, as far as that is known before it runs, and of its pretrained files."""
-        self.entry.require_extra()
-        revisions = fingerprint.revisions_of(self.description.options, self.defaults | self.settings)
-        return {"code": self.code_hash(self.description.loaded), **self.without_secrets(revisions)}
-
-    def code_hash(self, loaded: Loaded) -> str:
-        if self.entry.is_builtin:
-            return fingerprint.code_hash(self.entry.target.partition(":")[0])
-        file = file_of(self.entry.target)
-        homes = [Path.cwd(), file.resolve().parent] if file else [Path.cwd()]
-        return digest([fingerprint.code_hash("systems.base"), loaded.code_hash(homes)])
-
-    @property
-    def files(self) -> list[Path]:
-        """Those that it is known to read before it runs."""
-        values = self.defaults | self.settings
-        named = (values[key] for key, option in self.description.options.items() if option.resource)
-        loaded = filter(Path.is_file, map(Path, self.description.loaded.files))
-        return [*loaded, *(Path(str(name)).expanduser() for name in named if name)]
-
-
-@dataclass(frozen=True)
 class Recipe:
     system: str
-    members: tuple[Member, ...]
-    vote_settings: dict[str, object]
-    used: frozenset[str]
+    """What gives it again."""
+    name: str
+    """That of its row, while nothing is set."""
+    members: tuple[Member, ...] = ()
+    answer_files: dict[int, Path] = field(default_factory=dict)
+    """The predictions that take part beside the members, by their position in the vote."""
+    system_files: tuple[Path, ...] = ()
+    vote_preset: dict[str, object] = field(default_factory=dict)
+    vote_settings: dict[str, object] = field(default_factory=dict)
+    used: frozenset[str] = frozenset()
     """The keys of the settings that applied to it."""
 
     @classmethod
     def of(cls, system: str, settings: Settings) -> "Recipe":
+        return _together([_named(name) for name in member_names(system)]).with_settings(settings)
+
+    @classmethod
+    def of_lineup(cls, lineup: Iterable[Sequence[str]]) -> "Recipe":
+        return _together([_renamed(_named(system), name) for name, system in lineup])
+
+    @property
+    def lineup(self) -> list[tuple[str, str]]:
+        """Each member's name and system. With `options`, they give this recipe again without its system files."""
+        if self.answer_files:
+            raise InputError(f"{self.system}: a file of predictions has no model. Name only systems.")
+        return [(member.name, member.entry.name) for member in self.members]
+
+    def with_settings(self, settings: Settings) -> "Recipe":
         used: set[str] = set()
 
         def own(known: Mapping[str, options.Option], name: str, aliases: Sequence[str]) -> dict[str, object]:
             picked = {}
             for written in sorted(settings, key=lambda key: "." in key):  # a named system's setting wins
                 owner, _, key = written.rpartition(".")
-                if owner in aliases or (owner in ("", system) and key in known):
+                owner = canonical(owner)
+                if owner in aliases or (owner in ("", self.system, self.name) and key in known):
                     picked[key] = settings[written]
                     used.add(written)
             return options.converted(known, picked, name)
 
-        found = [plugins.describe(name) for name in member_names(system)]
-        members = tuple(Member(d, own(d.options, d.entry.name, _aliases(d.entry))) for d in found)
-        vote_settings = own(VOTE_OPTIONS, system, ()) if members[1:] else {}
-        recipe = cls(system, members, vote_settings, frozenset(used))
+        members = tuple(
+            replace(m, settings=own(m.description.options, m.name, self._aliases(m))) for m in self.members
+        )
+        vote_settings = own(VOTE_OPTIONS, self.name, ()) if self._voters > 1 else {}
+        recipe = replace(self, members=members, vote_settings=vote_settings, used=frozenset(used))
         if recipe.vote:
-            recipe.vote.weight_of_each(len(members))  # a bad value should fail before anything trains
+            recipe.vote.weight_of_each(self._voters)  # a bad value should fail before anything trains
         return recipe
+
+    def _aliases(self, member: Member) -> list[str]:
+        files = [path.as_posix() for path in self.system_files if path.stem == member.name]
+        return [member.name, member.name.rpartition(":")[2], Path(member.name).name, *files]
+
+    @property
+    def _voters(self) -> int:
+        return len(self.members) + len(self.answer_files)
 
     @property
     def vote(self) -> VoteOptions | None:
-        return options.fill(VoteOptions, self.vote_settings, self.system) if self.members[1:] else None
+        chosen = self.vote_preset | self.vote_settings
+        return options.fill(VoteOptions, chosen, self.name) if self._voters > 1 else None
+
+    @property
+    def _vote_defaults(self) -> dict[str, object]:
+        return asdict(VoteOptions()) | self.vote_preset
 
     def options(self) -> dict[str, object]:
         """Every option but the secret ones, as settings that give this recipe again."""
@@ -123,7 +98,7 @@ class Recipe:
 
     def changes(self) -> dict[str, object]:
         """The options that differ from the defaults."""
-        defaults = self._joined([member.defaults for member in self.members], asdict(VoteOptions()))
+        defaults = self._joined([member.defaults for member in self.members], self._vote_defaults)
         return {key: value for key, value in self.options().items() if options.plain(value) != defaults[key]}
 
     def leaving_to_default(self, written: Iterable[str]) -> "Recipe":
@@ -134,13 +109,13 @@ class Recipe:
             return {k: v for k, v in settings.items() if k not in keys or options.plain(v) != defaults[k]}
 
         members = tuple(replace(m, settings=kept(m.settings, m.defaults)) for m in self.members)
-        return replace(self, members=members, vote_settings=kept(self.vote_settings, asdict(VoteOptions())))
+        return replace(self, members=members, vote_settings=kept(self.vote_settings, self._vote_defaults))
 
     def _joined(self, of_members: Sequence[Settings], of_vote: Settings) -> dict[str, object]:
-        if len(self.members) == 1:
-            return dict(of_members[0])
+        if self._voters == 1:
+            return dict(*of_members)
         each = {
-            f"{member.entry.name}.{key}": value
+            f"{member.name}.{key}": value
             for member, own in zip(self.members, of_members, strict=True)
             for key, value in own.items()
         }
@@ -148,7 +123,7 @@ class Recipe:
 
     def seeded(self, seed: int) -> list[tuple[Member, int]]:
         """The members with their seeds. Copies of one system share none, within a run or between runs."""
-        names = [member.entry.name for member in self.members]
+        names = [member.name for member in self.members]
         return [
             (member, (seed * names.count(name) + names[:n].count(name)) % 2**31)
             for n, (member, name) in enumerate(zip(self.members, names, strict=True))
@@ -163,32 +138,73 @@ class Recipe:
 
     @property
     def files(self) -> list[Path]:
-        return [file for member in self.members for file in member.files]
+        of_members = (file for member in self.members for file in member.files)
+        return [*self.system_files, *self.answer_files.values(), *of_members]
 
 
-def member_names(system: str) -> list[str]:
-    """A file's name may hold a plus sign."""
-    if not isinstance(system, str):
-        raise InputError(
-            f"{system!r} is no name of a system. Save the class in a file, and give 'file.py:Class'."
-        )
-    file = file_of(system)
-    is_one = file and file.is_file() and "+" not in system.rpartition(":")[2]
-    return [system] if is_one else system.split("+")
+def _named(name: str) -> Recipe:
+    """Of one name, without settings."""
+    system = canonical(name)
+    if file := references.system_file(name):
+        return replace(_in_file(file), system=system)
+    if not file_of(name) and (path := references.path_of(name)):
+        return Recipe(system, system, answer_files={0: path})
+    return Recipe(system, system, (Member(system, plugins.describe(name)),))
 
 
-def _aliases(entry: Entry) -> list[str]:
-    return [entry.name, entry.name.rpartition(":")[2], Path(entry.name).name]
+def _in_file(file: SystemFile) -> Recipe:
+    try:
+        recipe = _together([_named(name) for name in file.members]).with_settings(file.options)
+        reject_unused(file.options, [recipe], "[options]")
+    except InputError as error:
+        raise type(error)(f"{file.path}: {error}") from None
+    recipe = replace(recipe, members=tuple(member.as_preset(file.path.parent) for member in recipe.members))
+    return replace(
+        _renamed(recipe, file.name),
+        system_files=(file.path, *recipe.system_files),
+        vote_preset=recipe.vote_preset | recipe.vote_settings,
+    )
 
 
-def reject_unused(settings: Settings, recipes: Iterable[Recipe]) -> None:
+def _renamed(recipe: Recipe, name: str) -> Recipe:
+    members = recipe.members if recipe.vote else tuple(replace(m, name=name) for m in recipe.members)
+    return replace(recipe, name=name, members=members)
+
+
+def _together(parts: Sequence[Recipe]) -> Recipe:
+    if len(parts) == 1:
+        return parts[0]
+    if inner := [part.name for part in parts if part.vote]:
+        raise InputError(f"{inner[0]} is a vote, and cannot be a member of another. Name its members.")
+    refuse_namesakes(parts)
+    return Recipe(
+        "+".join(part.system for part in parts),
+        "+".join(part.name for part in parts),
+        tuple(member for part in parts for member in part.members),
+        {position: part.answer_files[0] for position, part in enumerate(parts) if part.answer_files},
+        tuple(file for part in parts for file in part.system_files),
+    )
+
+
+def refuse_namesakes(recipes: Iterable[Recipe]) -> None:
+    owners: dict[str, str] = {}
+    for recipe in recipes:
+        if (owner := owners.setdefault(recipe.name, recipe.system)) != recipe.system:
+            raise InputError(
+                f"{owner} and {recipe.system} are both called {recipe.name}. "
+                'Give one a name of its own, with a line such as: name = "second"'
+            )
+
+
+def reject_unused(settings: Settings, recipes: Iterable[Recipe], place: str = "--set") -> None:
     recipes = list(recipes)
     for written in settings:
         if recipes and not any(written in recipe.used for recipe in recipes):
             owner, _, key = written.rpartition(".")
-            systems = list(dict.fromkeys(recipe.system for recipe in recipes))
-            if owner and owner not in systems:
-                raise InputError(f"--set {written}: {unknown('system', owner, systems)}")
+            systems = list(dict.fromkeys(recipe.name for recipe in recipes))
+            owners = dict.fromkeys([*systems, *(m.name for recipe in recipes for m in recipe.members)])
+            if owner and owner not in owners:
+                raise InputError(f"{place} {written}: {unknown('system', owner, owners)}")
             known = dict.fromkeys(name.rpartition(".")[2] for recipe in recipes for name in recipe.options())
             known |= dict.fromkeys(name for recipe in recipes for name in recipe.secret_keys)
             raise InputError(f"{', '.join(systems)}: {unknown('option', key, known)}")

@@ -28,6 +28,9 @@ class _MaskedStream:
         self._stream.write(_masked(text, self._secrets))
         return len(text)
 
+    def writelines(self, texts: Iterable[str]) -> None:
+        self.write("".join(texts))
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 

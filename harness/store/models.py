@@ -9,7 +9,7 @@ from harness.store.writing import Writer
 from harness.version import VERSION
 from scorer import InputError
 from scorer.files import File
-from systems.registry import BUILTIN
+from systems.registry import BUILTIN, PRESETS
 
 FORMAT_VERSION = 1
 MANIFEST = "relboard-model.json"
@@ -54,6 +54,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def _without_retired(system: str, options: dict[str, Any]) -> dict[str, Any]:
     def is_retired(key: str) -> bool:
         owner, _, name = key.rpartition(".")
-        return name in _RETIRED_OPTIONS and (owner or system) in BUILTIN
+        return name in _RETIRED_OPTIONS and (owner or system) in (*BUILTIN, *PRESETS)
 
     return {key: value for key, value in options.items() if not is_retired(key)}

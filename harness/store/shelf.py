@@ -1,7 +1,6 @@
 """The records in `leaderboards/`: finding them, and keeping new ones without losing others."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -80,19 +79,16 @@ def save(new: Sequence[Record]) -> None:
         Writer().text(record.path, dumps(record))
 
 
-def portable(name: str) -> str:
-    """With its paths inside the working folder made relative, so that another checkout reruns its own files."""
-    return re.sub(rf"(^|\+){re.escape(f'{Path.cwd()}{os.sep}')}", r"\1", name)
+def _portable(name: str) -> str:
+    """A path inside the working folder is made relative, so that another checkout reruns its own files."""
+    return name.removeprefix(f"{Path.cwd()}{os.sep}")
 
 
 def _portable_record(record: Record) -> Record:
     return replace(
         record,
-        task_file=record.task_file and portable(record.task_file),
-        system=record.system and portable(record.system),
-        train_on=list(map(portable, record.train_on)),
-        options={portable(key): value for key, value in record.options.items()},
-        settings={portable(key): value for key, value in record.settings.items()},
+        task_file=record.task_file and _portable(record.task_file),
+        train_on=list(map(_portable, record.train_on)),
     )
 
 
@@ -106,6 +102,7 @@ def _in_place_of_earlier(record: Record) -> Record:
     if has_other_gold and not _same_place(record.task_file, earlier.task_file):
         raise InputError(_namesake(record.task_file, record.task, earlier.task_file))
     if record.system is not None:
+        _refuse_other_file(record.name, record.system, earlier.system or earlier.source or "")
         # A setting that only repeats a default leaves the name alone. Its row must go on following that default.
         settings = {
             k: v for k, v in record.settings.items() if k in earlier.settings or f"{k}=" in record.name
@@ -124,6 +121,17 @@ def _in_place_of_earlier(record: Record) -> Record:
     # The file's other scenarios, recorded before under its name, stay.
     kept = [result for result in earlier.results if not record.result(result.scenario)]
     return replace(record, results=sorted([*kept, *record.results], key=lambda result: result.scenario or 0))
+
+
+def _refuse_other_file(row: str, system: str, owner: str) -> None:
+    """Two system files may have one name, such as es/tagger.toml and eu/tagger.toml, but not one row."""
+    others = set(owner.split("+")) - {"", *system.split("+")}
+    is_taken = any(Path(other).exists() and not _same_place(other, system) for other in others)
+    if ".toml" in system.lower() and is_taken:
+        raise InputError(
+            f"{system}: not recorded, because '{row}' is the row of {owner}. "
+            'Give it a name of its own, with a line such as: name = "second"'
+        )
 
 
 def _same_place(one: str | None, other: str | None) -> bool:

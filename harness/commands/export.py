@@ -1,0 +1,66 @@
+"""A split's documents as files, for a system that runs elsewhere."""
+
+import logging
+from pathlib import Path
+
+from harness.runs.plan import to_predict
+from harness.store.exports import write_documents
+from harness.store.protection import Protected
+from harness.store.writing import Writer
+from harness.tasks.corpus import Corpus
+from harness.tasks.training import TrainingData
+from scorer import Document, InputError
+from scorer.extensions import files_of
+from scorer.formats import catalogue
+
+log = logging.getLogger("relboard")
+
+
+def export(
+    task: str | Path,
+    out: str | Path | None = None,
+    *,
+    split: str = "dev",
+    blind: bool = False,
+    training: bool = False,
+    scenario: int | None = None,
+    to: str | None = None,
+    force: bool = False,
+) -> list[Document]:
+    """Writes, and returns, the documents that `run` would give a system.
+
+    Args:
+        task: A task's name or file.
+        out: A file, a folder or a zip. By default, JSON Lines go to standard output.
+        split: `dev`, `holdout`, `test` or `train`.
+        blind: Leave out the gold, but for the entities that the scenario supplies.
+        training: In place of the split, the training documents for it, less all that would leak.
+        scenario: By default, the first.
+        to: The output's format, where its ending does not tell it.
+        force: In a folder, replace texts and annotations that have other content.
+
+    Example:
+        >>> export("sample", "dev.jsonl", blind=True)
+    """
+    corpus, target = Corpus(task), None if out is None or out == "-" else Path(out)
+    format = catalogue.for_output(target, to)
+    chosen = corpus.scenarios(split)[0] if scenario is None else corpus.task.scenario(scenario)
+    documents = _training(corpus, split) if training else to_predict(corpus, corpus.documents(split, chosen))
+    if split == "train" and corpus.is_folded:
+        log.warning("These include the dev documents. To train for dev, export --split dev --training.")
+    if scenario is None and corpus.scenarios(split)[1:] and not training:
+        log.info("This is scenario %s. --scenario chooses another.", chosen.number)
+    if blind:
+        documents = [document.without_gold(chosen.given) for document in documents]
+    writer = Writer(Protected(files_of(to), corpus.task.paths), force)
+    write_documents(writer, documents, target, format)
+    return documents
+
+
+def _training(corpus: Corpus, split: str) -> list[Document]:
+    folds = corpus.folds_of(split)
+    if split == "train" or folds[1:]:
+        raise InputError(
+            f"no one training set goes with {split}. Give --split dev or test, or run the program as a `command`."
+        )
+    return TrainingData(corpus).documents(["train"], split, folds[0] if folds else None)

@@ -1,0 +1,1 @@
+"""Adapters for systems that live outside relboard."""
