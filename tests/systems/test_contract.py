@@ -10,12 +10,9 @@ from scorer import Document
 from scorer.formats.rows import impossible_annotation
 from systems import registry
 
-PAIRS = [(name, "sample") for name in registry.BUILTIN]
-PAIRS += [
-    (name, "sample-brat")
-    for name, entry in registry.BUILTIN.items()
-    if entry.entities and name != "joint-small"
-]
+OWN = {name: entry for name, entry in registry.BUILTIN.items() if not entry.is_outside}
+PAIRS = [(name, "sample") for name in OWN]
+PAIRS += [(name, "sample-brat") for name, entry in OWN.items() if entry.entities]
 
 
 @pytest.fixture(scope="module", params=PAIRS, ids="-on-".join)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import linked, pairs_in
 
+from harness.runs.recipe import Recipe
 from harness.tasks.corpus import Corpus
 from scorer import Document
 from scorer.metrics import METRICS
@@ -343,6 +344,6 @@ def test_a_trained_model_serves_other_inputs_and_thresholds_from_the_cache(cli, 
     not os.environ.get("RELBOARD_TEST_HUB"), reason="downloads an encoder: set RELBOARD_TEST_HUB=1"
 )
 def test_a_short_run_on_a_real_encoder():
-    system = registry.find("joint-small").create({"epochs": 20, "digit_share": 1})
+    system = Recipe.of("joint-small", {"epochs": 20, "digit_share": 1}).members[0].create(seed=0)
     system.fit(FEW)
     assert _f1(system, FEW) == 1
