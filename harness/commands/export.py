@@ -44,6 +44,8 @@ def export(
     """
     corpus, target = Corpus(task), None if out is None or out == "-" else Path(out)
     format = catalogue.for_output(target, to)
+    if not to and format.is_folder and corpus.output_format.is_folder:
+        format = corpus.output_format  # brat as the task has it, which may be one pair of files
     chosen = corpus.scenarios(split)[0] if scenario is None else corpus.task.scenario(scenario)
     documents = _training(corpus, split) if training else to_predict(corpus, corpus.documents(split, chosen))
     if split == "train" and corpus.is_folded:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from harness.hashes import digest
-from harness.runs.answer_files import answers_in
+from harness.runs.answer_files import AnswerFile
 from harness.runs.job import Job, Output
 from harness.runs.member import Member
 from harness.runs.recipe import Recipe, setting_text
@@ -73,7 +73,12 @@ class Run:
         """Those that the system can do."""
         if self.given and not self.recipe.all_can("takes_targets"):
             raise InputError(f"{self.recipe.system} cannot start from gold targets. Drop --gold-targets.")
-        return [s for s in self.corpus.scenarios(self.split) if all(map(self.recipe.all_can, self._needs(s)))]
+        able = [s for s in self.corpus.scenarios(self.split) if all(map(self.recipe.all_can, self._needs(s)))]
+        return [s for s in able if all(file.part_for(s) for file in self._answer_files.values())]
+
+    @cached_property
+    def _answer_files(self) -> dict[int, AnswerFile]:
+        return {n: AnswerFile(path, self.corpus, self.split) for n, path in self.recipe.answer_files.items()}
 
     @cached_property
     def _schema(self) -> Schema:
@@ -136,8 +141,8 @@ class Run:
         """For the scenario at this position of `scenarios`."""
         answers = [[d for job in jobs for d in outputs[job.key].documents(job, part)] for jobs in self.jobs]
         inputs = [document for own in self._inputs.values() for document in own[part]]
-        for position, path in self.recipe.answer_files.items():
-            answers.insert(position, answers_in(path, self.corpus, self.split, self.scenarios[part], inputs))
+        for position, file in self._answer_files.items():
+            answers.insert(position, file.answers(self.scenarios[part], inputs))
         is_symmetric = self.corpus.metric.options.is_symmetric
         documents = vote(answers, self.recipe.vote, is_symmetric) if self.recipe.vote else answers[0]
         return sorted(documents, key=lambda d: natural_order(d.id)) if len(self._inputs) > 1 else documents

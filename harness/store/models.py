@@ -42,6 +42,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads(File.at(path).decode().text)
         version, _, _ = manifest["format_version"], manifest["system"].strip(), manifest["options"].keys()
+        dict(manifest.get("lineup", ()))  # each member's name and system; earlier models have none
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: the file is damaged ({error!r}). Train the model again.") from None
     if version != FORMAT_VERSION:

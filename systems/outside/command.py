@@ -54,6 +54,8 @@ class CommandOptions:
                 f"the option {step} must be a command line with {' and '.join(required)}. "
                 f'For example: {step} = "node tag.js {" ".join(required)}"'
             )
+        if re.search(r"\w[\b\f\r\t]\w|\xa0", line):  # TOML reads the \t of "tools\tag.js" as a tab
+            raise InputError(f"{step} = {line!r}: write paths with /, and plain spaces between the words.")
         words = shlex.shlex(line, posix=True)
         words.whitespace_split, words.commenters, words.escape = True, "", ""  # Windows paths keep their \
         try:

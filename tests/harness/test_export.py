@@ -57,7 +57,7 @@ def test_any_format_is_scored_and_votes(cli, split, name):
     assert (scored["split"], scored["f1"], vote.results[0]["f1"]) == (split, 1, 1)
 
 
-@pytest.mark.parametrize("name", ["run.jsonl", "run.txt"])
+@pytest.mark.parametrize("name", ["run.jsonl", "run.txt", "run"])
 def test_a_task_in_brat_takes_other_formats_too(name):
     harness.export("sample-brat", name, split="test")
     (result,) = harness.score("sample-brat", name, scenario=2).results
@@ -71,6 +71,15 @@ def test_a_submission_votes_with_each_scenarios_own_answer():
         [r["counts"] for r in report.results if r["name"] == n] for n in ("dictionary", "run.zip+run.zip")
     )
     assert len(system) > 2 and files == system
+
+
+def test_a_lone_file_answers_the_scenarios_that_have_its_documents():
+    scenarios = "scenario = [{}, {given = 'entities'}, {dev = 'other.jsonl'}]"
+    write("lab.toml", f"train = 'train.jsonl'\ndev = 'dev.jsonl'\n{scenarios}")
+    for name, choices in {"train": {"training": True}, "dev": {}, "other": {"split": "test"}}.items():
+        harness.export("sample", f"{name}.jsonl", **choices)
+    report = harness.run("lab.toml", "dev.jsonl")
+    assert {result["scenario"]: result["f1"] for result in report.results} == {1: 1, 2: 1}
 
 
 def test_predictions_of_another_split_or_without_a_model_are_refused(cli):

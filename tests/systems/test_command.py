@@ -161,6 +161,7 @@ def test_the_time_limit_stops_all_that_the_program_started(cli):
         ("predict=tag '{input} {output}", "a quote is not closed"),
         ("predict=no-such-program {input} {output}", "no-such-program cannot be started"),
         ("predict=tag {model} {input} {output}", "only `train` fills"),
+        ("predict=tools\tag {input} {output}", "write paths with /"),
         ("train=tag {train}", "with {train} and {model}"),
         ("depends=tag.py, gone.txt", "gone.txt: there is no such file"),
         ("folder=gone", "no such folder"),
