@@ -56,8 +56,8 @@ class Recipe:
             picked = {}
             for written in sorted(settings, key=lambda key: "." in key):  # a named system's setting wins
                 owner, _, key = written.rpartition(".")
-                owner = canonical(owner)
-                if owner in aliases or (owner in ("", self.system, self.name) and key in known):
+                spellings = {owner, canonical(owner)}
+                if spellings & {*aliases} or (spellings & {"", self.system, self.name} and key in known):
                     picked[key] = settings[written]
                     used.add(written)
             return options.converted(known, picked, name)
