@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from harness.store.writing import Writer
 from harness.submissions.finding import layout_of
 from harness.tasks.corpus import Corpus
 from scorer.files import open_tree
+from scorer.formats.base import Output
 
 Figures = list[list[float]]
 """For each measure that the official scorer prints, its numbers in the order of printing."""
@@ -82,7 +83,7 @@ def ours(corpus: Corpus, folder: Path) -> Figures:
     return figures
 
 
-def _damaged_run(corpus: Corpus, seed: int) -> Iterator[tuple[str, str]]:
+def _damaged_run(corpus: Corpus, seed: int) -> Output:
     rng, layout = random.Random(seed), layout_of(corpus)
     for stem, scenario in {layout.stem("test", 1, own): own for own in corpus.task.scenarios}.items():
         gold = corpus.documents("test", scenario)

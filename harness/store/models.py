@@ -9,7 +9,7 @@ from harness.store.writing import Writer
 from harness.version import VERSION
 from scorer import InputError
 from scorer.files import File
-from systems.registry import BUILTIN
+from systems.registry import BUILTIN, PRESETS
 
 FORMAT_VERSION = 1
 MANIFEST = "relboard-model.json"
@@ -42,6 +42,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads(File.at(path).decode().text)
         version, _, _ = manifest["format_version"], manifest["system"].strip(), manifest["options"].keys()
+        dict(manifest.get("lineup", ()))  # each member's name and system; earlier models have none
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: the file is damaged ({error!r}). Train the model again.") from None
     if version != FORMAT_VERSION:
@@ -54,6 +55,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def _without_retired(system: str, options: dict[str, Any]) -> dict[str, Any]:
     def is_retired(key: str) -> bool:
         owner, _, name = key.rpartition(".")
-        return name in _RETIRED_OPTIONS and (owner or system) in BUILTIN
+        return name in _RETIRED_OPTIONS and (owner or system) in (*BUILTIN, *PRESETS)
 
     return {key: value for key, value in options.items() if not is_retired(key)}

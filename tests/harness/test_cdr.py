@@ -111,6 +111,9 @@ def test_a_submission_has_a_file_for_each_input_and_scores_as_the_run_did(cli):
     assert run[1]["counts"] == {"tp": 5, "fp": 15, "fn": 0}  # every pair in each abstract
     assert [r["scenario"] for r in harness.score("bc5cdr", "both.zip", scenario=2).results] == [2, 2]
 
+    harness.submit("bc5cdr", "dictionary", "mine", split="dev")
+    assert [r["counts"] for r in harness.run("bc5cdr", "mine").results] == [r["counts"] for r in run]
+
     ran = cli("submit", "bc5cdr", "dictionary", "--split", "dev", "--out", "one.txt")
     assert "no room for scenario 2" in ran.err
     assert Path("one.txt").read_bytes() == unzipped("both.zip")["run1.txt"]

@@ -10,9 +10,9 @@ from scorer import Document
 from scorer.formats.rows import impossible_annotation
 from systems import registry
 
-OWN = {name: entry for name, entry in registry.BUILTIN.items() if not entry.is_adapter}
+OWN = {name: entry for name, entry in registry.BUILTIN.items() if not entry.is_outside}
 PAIRS = [(name, "sample") for name in OWN]
-PAIRS += [(name, "sample-brat") for name, entry in OWN.items() if entry.entities and name != "joint-small"]
+PAIRS += [(name, "sample-brat") for name, entry in OWN.items() if entry.entities]
 
 
 @pytest.fixture(scope="module", params=PAIRS, ids="-on-".join)
