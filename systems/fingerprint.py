@@ -81,7 +81,7 @@ def resources(known: Mapping[str, options.Option], values: Mapping[str, object])
     return {
         key: str(values[key])
         for key, option in known.items()
-        if option.resource in ("file", "model") and values.get(key)
+        if option.resource not in (None, "home") and values.get(key)
     }
 
 

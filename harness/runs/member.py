@@ -42,7 +42,7 @@ class Member:
         for key, value in settings.items():
             if value and (kind := known[key].resource):
                 path = references.placed(str(value), folder)
-                if kind != "model" or path.exists():  # a model may be named as on the Hub
+                if kind in ("file", "home") or path.exists():  # a model or a package may go by its name
                     settings[key] = references.portable(path).as_posix()
         return replace(self, preset=self.preset | settings, settings={})
 

@@ -84,6 +84,8 @@ def test_an_installed_pipeline_is_followed_by_its_files(run, monkeypatch):
         ruler("site/es_rules/data", most=most)
         scores.append(f1_of(run("pipeline=es_rules")))
     assert 0 < scores[0] < scores[1]
+    file = write("systems/mine.toml", "system = 'spacy'\n[options]\npipeline = 'es_rules'")
+    assert harness.run("sample", str(file)).results[0]["f1"] == scores[1]
 
 
 def test_labels_are_mapped_and_others_are_counted(run):
