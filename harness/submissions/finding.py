@@ -122,10 +122,15 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     split = split or (part.split if part.is_in_split_folder else None)
     chosen = corpus.task.scenario(scenario) if scenario is not None else part.scenario
     splits = [split] if split else [*["test"] * bool(corpus.task.sources("test")), "dev", "holdout", "train"]
-    options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
-    if len(options) == 1:
-        return options[0]
+    first = chosen or next(iter(corpus.scenarios(splits[0])), corpus.task.scenarios[0])
+    # Files are slow to read, so those that cannot change the answer are left unread.
+    if split and (chosen or len(corpus.task.sources(split)) < 2):
+        return split, first
     held = part.format(corpus).inputs(part.files)
+    is_test = part.split in (None, "test") and len(corpus.task.sources("test")) == 1 and not split
+    if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
+        return "test", first
+    options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
     if not held and part.other_format:  # JSON Lines without texts can be read only beside its input
         readings = (part.other_format.read(part.files, corpus.documents(*option)) for option in options)
         held = [document for reading in readings for document in reading.documents]
@@ -144,6 +149,13 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
         )
 
     return max(options, key=fit)
+
+
+def _answer_all(corpus: Corpus, held: Sequence[Document], there: Sequence[Document]) -> bool:
+    """Whether they are among these documents, and leave out none that has gold."""
+    with_gold = list(filter(corpus.metric.has_gold, there))
+    same_texts = {d.text for d in held} <= {"", *(d.text for d in there)}
+    return bool(with_gold) and same_texts and _keys(with_gold) <= _keys(held) <= _keys(there)
 
 
 def _keys(documents: Sequence[Document]) -> set[str]:

@@ -1,16 +1,22 @@
 """PubTator as the scorer of BioCreative V CDR takes it, which reads mentions and ids to the letter."""
 
+import re
+
 from scorer.formats.pubtator_lines import TEXT_MARK, Parser
 from scorer.metrics.cdr import CHEMICAL, DISEASE, INDUCES
 from scorer.problems import Official, quoted
 
 _TYPES = {label.lower(): label for label in (CHEMICAL, DISEASE)}
+_PLAIN_MENTION = re.compile(rf"\w+(?:\t[0-9]{{1,12}}){{2}}\t[^\t|]*\t(?:{CHEMICAL}|{DISEASE})\t[\w:-]+")
 
 
 class CdrParser(Parser):
     """Rewrites a mention or a relation as it was meant, and reports that where the scorer would differ."""
 
     def _take_other(self, number: int, line: str, columns: list[str]) -> None:
+        if _PLAIN_MENTION.fullmatch(line) and columns[0] in self.drafts:  # nearly every line
+            self._take_mention(number, columns, is_plain=True)
+            return
         cells = [cell.strip() for cell in (columns if len(columns) > 1 else line.split())]
         if "" in cells[1:3]:
             cells = list(filter(None, cells))
