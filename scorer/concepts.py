@@ -1,5 +1,7 @@
 """When two concept ids, or two relations between concepts, are the same."""
 
+from itertools import product
+
 from scorer.documents import ConceptRelation, Document, Entity
 
 UNKNOWN = "-1"
@@ -20,3 +22,8 @@ def canonical(relation: ConceptRelation, is_unordered: bool) -> ConceptRelation:
 
 def mentions_of(document: Document, id: str) -> list[Entity]:
     return [entity for entity in document.entities if bare(id) in map(bare, entity.concepts)]
+
+
+def closest_mentions(document: Document, relation: ConceptRelation) -> tuple[Entity, Entity] | None:
+    pairs = product(mentions_of(document, relation.source), mentions_of(document, relation.target))
+    return min(pairs, key=lambda pair: abs(pair[0].extent[0] - pair[1].extent[0]), default=None)

@@ -60,15 +60,19 @@ def train(**choices: Any) -> None:
 @argument("model", type=Path)
 @argument("inputs", nargs=-1)
 @option("--out", metavar="PATH", help="With - or by default, JSON Lines go to standard output.")
+@option("--id-column", metavar="NAME", help="Of a table. Default: id.")
+@option("--text-column", metavar="NAME", help="Of a table. Default: text.")
 @shared.from_format
 @shared.to
 @option("--system", help="A system file or file.py:Class, for a model of your own system.")
 @shared.settings
+@option("--jobs", default=1, help="Share the notes among this many processes.")
 @shared.force
 def predict(inputs: tuple[str, ...], **choices: Any) -> None:
     """Apply a model to your own texts.
 
-    MODEL is a folder from `train`. INPUTS are files, folders or zips; with none, it reads standard input.
+    MODEL is a folder from `train`. INPUTS are files, folders, zips or tables of notes; with none, it reads
+    standard input. An --out that ends in .csv, .xlsx or .parquet gets a table with a row for each relation.
     """
     harness.predict(inputs=inputs or ["-"], **choices)
 

@@ -38,7 +38,7 @@ settings = option(
 )
 jobs = option("--jobs", default=1, help="Run this many jobs at once, sharing the cores.")
 record = option("--record", is_flag=True, help="Keep the result in leaderboards/.")
-force = option("--force", is_flag=True, help="In a folder, replace texts and annotations that differ.")
+force = option("--force", is_flag=True, help="Replace texts, annotations and tables that have other content.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 from_format = option(
     "--from",
@@ -46,7 +46,9 @@ from_format = option(
     metavar="FORMAT",
     help="Such as pubtator, brat, brat-sentences, xmi, jsonl or text, or file.py:Class for your own.",
 )
-to = option("--to", metavar="FORMAT", help="Such as pubtator, brat, brat-sentences, jsonl or csv.")
+to = option(
+    "--to", metavar="FORMAT", help="Such as pubtator, brat, brat-sentences, jsonl, csv, xlsx or parquet."
+)
 
 
 def show_sheets(sheets: Iterable["Sheet"]) -> None:

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from harness.store.exports import write_documents
+from harness.extraction import sinks
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from scorer import InputError
@@ -36,10 +36,8 @@ def convert(
         >>> convert("corpus", "corpus.jsonl")
     """
     source, out = Path(source), Path(out)
-    format, writer = (
-        catalogue.for_output(out, to),
-        Writer(Protected([source, *files_of(from_format, to)]), force),
-    )
+    format = sinks.kind_of(out, to) or catalogue.for_output(out, to)
+    writer = Writer(Protected([source, *files_of(from_format, to)]), force)
     writer.check(out)
     reading = catalogue.read(source, from_format)
     if not reading.with_texts(source):
@@ -48,4 +46,4 @@ def convert(
         log.warning("%s %s", "Repaired" if problem.handling is Handling.REPAIRED else "Warning:", problem)
     for kind, count in reading.passed_over.items():
         log.warning("Not carried over: %d %s.", count, kind)
-    return reading.passed_over + write_documents(writer, reading.documents, out, format)
+    return reading.passed_over + sinks.write_corpus(writer, reading.documents, out, format)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.failures import Failure
 from harness.reports.analysis import Analysis, breakdown, described
-from harness.reports.sheet import Sheet, p_text, percent
+from harness.reports.sheet import DrawnAsSheets, Sheet, p_text, percent
 from harness.reports.tables import title_of
 from harness.runs.comparison import distinct
 from harness.runs.executors import Workers
@@ -25,7 +25,7 @@ _LISTED = 15
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(DrawnAsSheets):
     """In one scenario, or in the relations or the entities of a task that has none."""
 
     title: str

@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
+from harness.extraction import sinks
 from harness.runs.plan import to_predict
-from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
@@ -43,8 +43,8 @@ def export(
         >>> export("sample", "dev.jsonl", blind=True)
     """
     corpus, target = Corpus(task), None if out is None or out == "-" else Path(out)
-    format = catalogue.for_output(target, to)
-    if not to and format.is_folder and corpus.output_format.is_folder:
+    format = sinks.kind_of(target, to) or catalogue.for_output(target, to)
+    if not to and not isinstance(format, str) and format.is_folder and corpus.output_format.is_folder:
         format = corpus.output_format  # brat as the task has it, which may be one pair of files
     chosen = corpus.scenarios(split)[0] if scenario is None else corpus.task.scenario(scenario)
     documents = _training(corpus, split) if training else to_predict(corpus, corpus.documents(split, chosen))
@@ -55,7 +55,7 @@ def export(
     if blind:
         documents = [document.without_gold(chosen.given) for document in documents]
     writer = Writer(Protected(files_of(to), corpus.task.paths), force)
-    write_documents(writer, documents, target, format)
+    sinks.write_corpus(writer, documents, target, format)
     return documents
 
 

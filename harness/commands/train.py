@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.extraction.rows import are_lab_links
 from harness.runs import kept
 from harness.runs.job import Job
 from harness.runs.plan import Run, protected_by
@@ -68,6 +69,7 @@ def train(
             task=run.corpus.task.name,
             language=run.corpus.task.language,
             given="entities" if all(scenario.given for scenario in run.corpus.task.scenarios) else "",
+            lab_links=are_lab_links(run.corpus.pool),
             members=hashes,
         )
     return out

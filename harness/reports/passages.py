@@ -3,12 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import product
 from typing import Any, NamedTuple, TypedDict
 
 from harness.reports.analysis import Analysis, described
 from scorer import ConceptRelation, Document, Span, errors
-from scorer.concepts import mentions_of
+from scorer.concepts import closest_mentions
 from scorer.metrics import Item, Metric, Outcome
 from scorer.spans import ends
 
@@ -129,13 +128,8 @@ class _Passages:
 
     def _mark(self, item: Item) -> Mark:
         if isinstance(item, ConceptRelation):
-            offsets = _closest_mentions(self.document, item) or (None,) * 4
-            return [item.label, *offsets, described(self.document, item)]
+            mentions = closest_mentions(self.document, item) or ()
+            offsets = [offset for mention in mentions for offset in mention.extent]
+            return [item.label, *(offsets or (None,) * 4), described(self.document, item)]
         start = self._start_of(item)
         return [item.label, *(offset - start for entity in ends(item) for offset in entity.extent)]
-
-
-def _closest_mentions(document: Document, relation: ConceptRelation) -> tuple[int, int, int, int] | None:
-    pairs = product(mentions_of(document, relation.source), mentions_of(document, relation.target))
-    offsets = [(*source.extent, *target.extent) for source, target in pairs]
-    return min(offsets, key=lambda own: abs(own[0] - own[2]), default=None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.failures import Failure
 from harness.reports import sheet
-from harness.reports.sheet import Sheet
+from harness.reports.sheet import DrawnAsSheets, Sheet
 from harness.reports.standings import further_sheet, sheet_of
 from harness.reports.tables import Row, Table, tables_of, with_published
 from harness.store.records import Record
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Report:
+class Report(DrawnAsSheets):
     tables: list[Table]
     failures: list[Failure] = field(default_factory=list)
     extras: list[Sheet] = field(default_factory=list)
@@ -69,6 +69,10 @@ class Report:
         if format not in RENDERERS:
             raise InputError(unknown("format", format, RENDERERS))
         return RENDERERS[format](self)
+
+    def _repr_html_(self) -> str:
+        failed = [Sheet(f"{failure.name} failed", [], [], [failure.cause]) for failure in self.failures]
+        return super()._repr_html_() + "".join(own._repr_html_() for own in failed)
 
     def __str__(self) -> str:
         buffer = io.StringIO()

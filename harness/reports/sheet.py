@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from typing import TextIO
 
 _NUMERIC = re.compile(r"[-+<≥\d.,±–*†% ]*(?: ?(?:s|min|h))?")
@@ -49,6 +50,30 @@ class Sheet:
     @property
     def numeric(self) -> list[bool]:
         return [all(_NUMERIC.fullmatch(row[n]) for row in self.rows) for n in range(len(self.header))]
+
+    def _repr_html_(self) -> str:
+        """How a notebook draws it."""
+        sides = ["right" if numeric else "left" for numeric in self.numeric]
+
+        def row(tag: str, cells: Iterable[str]) -> str:
+            pairs = zip(sides, map(escape, cells), strict=True)
+            return "".join(f'<{tag} style="text-align: {side}">{cell}</{tag}>' for side, cell in pairs)
+
+        rows = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
+        notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
+        table = f"<table><thead><tr>{row('th', self.header)}</tr></thead><tbody>{rows}</tbody></table>"
+        # The classes keep a notebook from reading $…$ as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><h4>{escape(self.title)}</h4>{table}{notes}</div>'
+
+
+class DrawnAsSheets:
+    """A result that a notebook draws as its sheets."""
+
+    def sheets(self) -> list[Sheet]:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        return "".join(sheet._repr_html_() for sheet in self.sheets())
 
 
 def percent(value: float | None) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from harness.reports.sheet import Sheet, p_text, percent
+from harness.reports.sheet import DrawnAsSheets, Sheet, p_text, percent
 
 _LISTED = 10
 
@@ -30,7 +30,7 @@ class Change:
 
 
 @dataclass
-class Check:
+class Check(DrawnAsSheets):
     changes: list[Change] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -20,7 +20,7 @@ def write_documents(
 ) -> Counter[str]:
     """Streams the documents out. Returns, and reports, what the format cannot hold."""
     losses: Counter[str] = Counter()
-    counted = _counting_losses(documents, format, losses)
+    counted = counting_losses(documents, format, losses)
     if out is None:
         sys.stdout.writelines(str(text) for _, text in format.write(counted, stem))
     elif format.is_folder and out.suffix.lower() in format.endings:
@@ -29,12 +29,16 @@ def write_documents(
         writer.files(out, format.write(counted, stem))
     else:
         writer.documents(out, (text for _, text in format.write(counted, stem)))
+    return reported(losses, format.name)
+
+
+def reported(losses: Counter[str], format: str) -> Counter[str]:
     for what, count in (+losses).items():
-        log.warning("%s cannot hold %s: %d.", format.name, what, count)
+        log.warning("%s cannot hold %s: %d.", format, what, count)
     return +losses
 
 
-def _counting_losses(
+def counting_losses(
     documents: Iterable[Document], format: Format, losses: Counter[str]
 ) -> Iterator[Document]:
     for document in documents:

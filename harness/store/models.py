@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from harness.version import VERSION
 from scorer import InputError
 from scorer.files import File
 from systems.registry import BUILTIN, PRESETS
+from systems.storage import load_json
 
 FORMAT_VERSION = 1
 MANIFEST = "relboard-model.json"
@@ -50,6 +52,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder}: this model has format {version}, and needs a newer relboard. Upgrade it."
         )
     return manifest | {"options": _without_retired(manifest["system"], manifest["options"])}
+
+
+def links_lab_results(folder: Path, manifest: dict[str, Any]) -> bool:
+    """Earlier manifests do not say. There, a model does unless it learnt relations of several kinds."""
+    if "lab_links" in manifest:
+        return bool(manifest["lab_links"])
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return bool(load_json(member_folder(folder, 0) / "schema.json")["link"])
+    return True
 
 
 def _without_retired(system: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import IO
 
 from harness.store.protection import Protected, is_text_or_half
 from scorer import InputError
@@ -26,20 +27,25 @@ class Writer:
     """Replace texts, and the files of a folder, that have other content."""
 
     def text(self, target: Path, pieces: str | Iterable[str | bytes]) -> None:
-        texts = [pieces] if isinstance(pieces, str) else pieces
+        with self.stream(target) as stream:
+            stream.writelines(map(encoded, [pieces] if isinstance(pieces, str) else pieces))
+
+    @contextmanager
+    def stream(self, target: Path) -> Iterator[IO[bytes]]:
+        """Yields a file to fill, which then takes the place of `target`."""
         if _is_stream(target):
             with reporting(target), target.open("wb") as stream:
-                stream.writelines(map(encoded, texts))
+                yield stream
             return
         self.protected.check(target)
-        with staged(target) as draft:
-            _write(draft, texts)
+        with staged(target) as draft, _new_file(draft) as stream:
+            yield stream
 
     def documents(self, target: Path, pieces: Iterable[str | bytes]) -> None:
         """A named file replaces an earlier output, but a note or half of a brat pair only by force."""
         self.check(target)
         if not self.force and target.is_file() and target.stat().st_size and is_text_or_half(target):
-            raise _other_content(target)
+            raise other_content(target)
         self.text(target, pieces)
 
     def files(self, target: Path, pieces: Pieces) -> None:
@@ -85,9 +91,10 @@ class Writer:
         for name, texts in _by_file(pieces):
             self.protected.check(folder / name)
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            _write(draft / name, texts)
+            with _new_file(draft / name) as file:
+                file.writelines(map(encoded, texts))
             if not self.force and _would_lose(folder / name, draft / name):
-                raise _other_content(folder / name)
+                raise other_content(folder / name)
             names.append(name)
         return names
 
@@ -105,15 +112,16 @@ def _would_lose(old: Path, new: Path) -> bool:
     return old.exists() and old.stat().st_size > 0 and not filecmp.cmp(old, new, shallow=False)
 
 
-def _other_content(path: Path) -> InputError:
+def other_content(path: Path) -> InputError:
     return InputError(
         f"{path}: this file has other content. Choose another place, or add --force to replace it."
     )
 
 
-def _write(path: Path, pieces: Iterable[str | bytes]) -> None:
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
     # "x", so that two outputs cannot share a name on a disk that ignores letter case.
     with path.open("xb") as file:
-        file.writelines(map(encoded, pieces))
+        yield file
         file.flush()
         os.fsync(file.fileno())

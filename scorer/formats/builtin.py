@@ -17,7 +17,6 @@ from scorer.formats import (
     losses,
     plain,
     pubtator,
-    rows,
     sorting,
 )
 from scorer.formats.base import Expected, Format, Output, compare_with_input
@@ -211,11 +210,10 @@ class SpacyDocBin(Format):
 
 
 class Csv(Format):
+    """Tables of notes and of results are read and written by the harness, which has the libraries for them."""
+
     name = "csv"
     suffixes = (".csv",)
-
-    def lines(self, documents: Iterable[Document]) -> Iterable[str]:
-        return rows.write_csv(documents)
 
     def losses(self, document: Document) -> Iterable[tuple[str, int]]:
         return losses.in_csv(document)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from scorer.concepts import closest_mentions
 from scorer.documents import Document
 from scorer.formats.links import PERTAINS, RESULT, TEST
 from scorer.spacy_docs import relatable
@@ -24,7 +25,9 @@ def in_brat(document: Document) -> Losses:
 
 
 def in_csv(document: Document) -> Losses:
-    yield from _concepts(document)
+    unshown = (r for r in document.concept_relations if not closest_mentions(document, r))
+    yield "relations between concepts that have no mention", len(list(unshown))
+    yield "the parts of composite mentions", sum(len(entity.parts) for entity in document.entities)
     yield "entities outside relations", unlinked_entities(document)
     yield (
         "the gaps of discontinuous entities",

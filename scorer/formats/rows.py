@@ -1,17 +1,10 @@
-"""Annotations as rows: JSON without the text, as records and the cache hold it, and CSV for a spreadsheet."""
+"""Annotations as rows: JSON without the text, as records and the cache hold it, and cells for a spreadsheet."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scorer.documents import ConceptRelation, Document, Entity, Relation
 
-CSV_COLUMNS = (
-    *("document", "test", "result", "test_start", "test_end", "result_start", "result_end"),
-    *("confidence", "relation", "test_label", "result_label"),
-)
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
@@ -90,23 +83,3 @@ def inert(cell: str) -> str:
     """Keeps a spreadsheet from running a text as a formula."""
     is_live = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
     return f"'{cell}" if is_live and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
-
-
-def write_csv(documents: Iterable[Document]) -> Iterator[str]:
-    yield _csv([CSV_COLUMNS])
-    for document in documents:
-        rows = []
-        for label, result, test, confidence in sorted(
-            document.links(), key=lambda k: (k[1].extent, k[2].extent)
-        ):
-            texts = document.id, document.text_of(test), document.text_of(result)
-            sureness = "" if confidence is None else f"{confidence:.4f}"
-            labels = label, test.label, result.label
-            rows.append((*map(inert, texts), *test.extent, *result.extent, sureness, *map(inert, labels)))
-        yield _csv(rows)
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows(rows)
-    return buffer.getvalue()

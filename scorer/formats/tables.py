@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from scorer.problems import InputError
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather")
-REMEDY = (
-    'Tables cannot be read yet: save each note as a .txt file, or as a line {"id": …, "text": …} of a .jsonl.'
-)
+REMEDY = "Only `predict` reads a table of notes, where the table's own file is named."
 _MOST_TITLE_ROWS = 5
 _ID = re.compile(r"[\w./-]*[0-9][\w./-]*")
 _NAME_OF_TEXT = re.compile(

@@ -11,7 +11,6 @@ import pytest
 from helpers import ROOT, SAMPLE, SAMPLE_BRAT, plugin, results_of, write
 
 import harness
-from harness.commands import predict
 from harness.runs import kept
 from harness.store.writing import Writer
 from scorer import InputError
@@ -142,7 +141,7 @@ def test_predict_from_standard_input_with_a_vote_and_no_corpus(cli, corpus, monk
 
 def test_predict_streams(model, monkeypatch):
     sizes = []
-    monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr("harness.extraction.model._CHARACTERS_AT_ONCE", 300)
     monkeypatch.setattr(
         kept, "checked_predictions", lambda _, documents: sizes.append(len(documents)) or documents
     )

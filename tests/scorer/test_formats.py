@@ -9,7 +9,7 @@ from helpers import file_of, linked, pairs_in, write, zip_of
 
 from scorer import Document, Entity, InputError, files
 from scorer.files import open_tree, tree_of
-from scorer.formats import brat, catalogue, collection, pubtator, rows, tokens, xmi
+from scorer.formats import brat, catalogue, collection, pubtator, tokens, xmi
 from scorer.problems import Handling, Official
 
 CLEAN = "7|t|Urea de 41 mg/dl.\n7\tREL\t8-16\t0-4\t41 mg/dl\tUrea\n"
@@ -231,13 +231,6 @@ def test_xmi_loads_no_external_entity():
     doctype = f'<!DOCTYPE x [<!ENTITY other SYSTEM "{other.as_uri()}">]>'
     (document,) = xmi.read(tree_of([("a.xmi", XMI.format(doctype=doctype, body="&other;"))])).usable()
     assert document.text.endswith("Urea alta")
-
-
-def test_csv_holds_no_live_formula():
-    document = linked("=SUM(A1) dio -3,5 o +++", ("-3,5", "=SUM(A1)"), ("+++", "=SUM(A1)"), id="@x")
-    lines = "".join(rows.write_csv([document])).splitlines()
-    assert lines[1].startswith("'@x,'=SUM(A1),\"-3,5\",0,8,13,17")
-    assert lines[2].startswith("'@x,'=SUM(A1),'+++,")
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from helpers import write
 
+from harness.extraction.notes import Notes
 from scorer import InputError
 from scorer.formats import catalogue
-from scorer.formats.texts import read_texts
 
 PUBTATOR = "7|t|Urea de 41 mg/dl.\n7\tREL\t8-16\t0-4\n"
 JSONL = '{"id": "j", "text": "Sodio 140"}\n'
@@ -29,7 +29,7 @@ def _table(rows, delimiter):
 
 
 def _texts(*paths, format=None):
-    return {document.id: document.text for document in read_texts(list(map(Path, paths)), format)}
+    return {note.document.id: note.document.text for note in Notes(list(map(Path, paths)), format)}
 
 
 def test_a_folder_of_mixed_formats_is_read_whole():
@@ -142,17 +142,17 @@ def test_pubtator_is_known_without_annotations_or_without_texts(content):
         ("export", _table(ROWS, "|")),
     ],
 )
-def test_a_table_is_refused_with_a_remedy(cli, name, content):
-    with pytest.raises(InputError, match=f"{name}: this is a table.*jsonl"):
+def test_a_table_is_never_taken_for_one_note(cli, name, content):
+    with pytest.raises(InputError, match=f"{name}: (there is no column 'text'|this table cannot be read)"):
         _texts(write(name, content))
     assert "this is a table" in cli("convert", name, "out.jsonl").err
 
 
-def test_a_table_is_refused_however_it_comes(monkeypatch, caplog):
+def test_a_table_is_known_however_it_comes(monkeypatch, caplog):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(_table(ROWS, ",").encode())))
     folder = _folder({"a.csv": _table(ROWS, ",")})
     for path, format in (("-", None), (folder, None), (folder / "a.csv", "csv")):
-        with pytest.raises(InputError, match="this is a table"):
+        with pytest.raises(InputError, match=r"this is a table|there is no column 'text'"):
             _texts(path, format=format)
     assert list(_texts(folder / "a.csv", format="text")) == ["a"]
     assert list(_texts(_folder({"b.txt": "Urea"}))) == ["b"]

@@ -1,0 +1,1 @@
+"""From a kept model and a hospital's notes to a table of results."""

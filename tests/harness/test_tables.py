@@ -1,0 +1,266 @@
+"""From a table of notes to a table of results, on the command line and in Python."""
+
+import csv
+import io
+import json
+import sys
+from datetime import date, datetime
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+import spacy
+from helpers import case_reports, linked, plugin, write
+
+import harness
+from harness.extraction import model as kept_model
+from scorer import InputError
+from scorer.formats import jsonl
+
+HEADER = ("episodio", "fecha", "texto")
+ROWS = [
+    ("007", "2026-01-02", 'Varón de 40 años, "estable".\nGlucemia 101 mg/dl; urea 38 mg/dl.'),
+    ("8", "2026-01-03", ""),
+    ("007", "2026-02-04", "Creatinina 1,3 mg/dl."),
+]
+RESULTS = [
+    ("007", "Glucemia", "101", "mg/dl", "1", "2026-01-02"),
+    ("007", "urea", "38", "mg/dl", "1", "2026-01-02"),
+    ("007", "Creatinina", "1.3", "mg/dl", "3", "2026-02-04"),
+]
+SHOWN = ("document", "test_name", "value", "unit", "row", "fecha")
+COLUMNS = {"id_column": "episodio", "text_column": "texto"}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return harness.train("sample", "crf", tmp_path_factory.mktemp("kept") / "model")
+
+
+def separated(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def rows_in(path):
+    return list(csv.DictReader(io.StringIO(Path(path).read_text("utf-8"))))
+
+
+def table_from(model, path, **more):
+    harness.predict(model, path, "out.csv", **COLUMNS | more)
+    return Path("out.csv").read_bytes()
+
+
+CLEAN = separated([HEADER, *ROWS], lineterminator="\n")
+SEMICOLONS = separated([HEADER, *ROWS], delimiter=";")
+SAVED = {
+    "a.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "b.csv": SEMICOLONS.encode("cp1252"),
+    "c.csv": "sep=;\r\nInforme, de enero;;\r\n;;\r\n" + SEMICOLONS + ";;\r\n\r\n",
+    "d.txt": separated([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
+    "e.tsv": separated([HEADER, ROWS[0], (), HEADER, *ROWS[1:]], delimiter="\t", quoting=csv.QUOTE_ALL),
+    "f.csv": separated([("", *row, "") for row in (HEADER, *ROWS)]),
+    "g.CSV": CLEAN.replace("episodio,fecha,texto", " Episodio, fecha, TEXTO "),
+    "h.csv": separated([row[::-1] for row in (HEADER, *ROWS)], delimiter="|"),
+}
+
+
+def test_each_row_is_a_note_and_its_other_columns_come_through(cli, model):
+    write("notes.csv", CLEAN)
+    ran = cli(
+        "predict", model, "notes.csv", "--id-column", "episodio", "--text-column", "texto", "--out", "out.csv"
+    )
+    assert ran.status == 0, ran.err
+    rows = rows_in("out.csv")
+    assert [tuple(row[name] for name in SHOWN) for row in rows] == RESULTS
+    assert rows[1]["sentence"] == "Glucemia 101 mg/dl; urea 38 mg/dl."
+    assert ROWS[0][2][int(rows[1]["result_start"]) : int(rows[1]["result_end"])] == "38 mg/dl"
+    assert "texto" not in rows[0]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_the_table_is_the_same_however_the_notes_were_saved(model, name):
+    assert table_from(model, write(name, SAVED[name])) == table_from(model, write("notes.csv", CLEAN))
+
+
+def test_excel_parquet_and_standard_input_give_that_table_too(model, monkeypatch):
+    wanted = table_from(model, write("notes.csv", CLEAN))
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Portada"])
+    sheet = workbook.create_sheet("notas")
+    for row in (["Enero"], [], HEADER, *((int(a), datetime.fromisoformat(b), c or None) for a, b, c in ROWS)):
+        sheet.append(row)
+    sheet["A4"].number_format = sheet["A6"].number_format = "000"
+    workbook.save("notes.xlsx")
+    pd.DataFrame([(a, date.fromisoformat(b), c or None) for a, b, c in ROWS], columns=HEADER).to_parquet(
+        "notes.parquet"
+    )
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert [table_from(model, path) for path in ("notes.xlsx", "notes.parquet", "-")] == [wanted] * 3
+
+    harness.predict(model, "notes.parquet", "out.parquet", **COLUMNS)
+    found = pd.read_parquet("out.parquet")
+    assert found[["document", "value", "fecha"]].iloc[2].tolist() == ["007", 1.3, date(2026, 2, 4)]
+
+
+def test_an_accent_far_down_a_large_file_is_read(model):
+    rows = "".join(f"{n};{'.' * 1100};\n" for n in range(1000))
+    write("notes.csv", f"id;pad;text\n{rows}año;;Urea 38 mg/dl.\n".encode("cp1252"))
+    harness.predict(model, "notes.csv", "out.csv")
+    assert [row["document"] for row in rows_in("out.csv")] == ["año"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "Enero\nepisodio;texto\n1;Urea de 38, alta y con dolor\n",
+            "no column 'text'. Its columns are: episodio, texto.",
+        ),
+        ("nhc,text\n1,Urea\n", "no column 'id'. Its columns are: nhc, text."),
+        ("id,text,text\n1,a,b\n", "2 columns are called 'text'"),
+        ("id,text\n1,Urea 1,3 mg/dl\n", "notes.csv:2: this row has more cells"),
+        ("id,text\n1,Urea 38\nSodio 140\n", "notes.csv:3: this row has only 1"),
+        ('id,text\n1,Urea\n2,"Sodio\n3,Potasio\n', "notes.csv:3: a quotation mark opens"),
+        ("id,text\n", "no note below it"),
+        ("", "Its columns are: (none)"),
+    ],
+)
+def test_a_doubtful_table_is_a_message_and_leaves_no_file(cli, model, content, message):
+    ran = cli("predict", model, write("notes.csv", content), "--out", "out.csv")
+    assert (ran.status, message in ran.err, Path("out.csv").exists()) == (2, True, False), ran.err
+
+
+def test_a_lone_column_needs_no_id_and_no_quotation_marks(model):
+    harness.predict(model, write("notes.csv", "text\nSin dolor.\nCreatinina 1,3 mg/dl.\n"), "out.csv")
+    assert [(row["document"], row["value"]) for row in rows_in("out.csv")] == [("2", "1.3")]
+
+
+def test_text_stays_text_and_no_column_hides_another(model):
+    write("notes.csv", "id,text,value,=x\n@1,Urea 38 mg/dl.,=SUM(A1),\x0b#N/A\n")
+    for out in ("out.csv", "out.xlsx"):
+        harness.predict(model, "notes.csv", out)
+    (row,) = rows_in("out.csv")
+    assert (row["document"], row["value"], row["note_value"], "'=x" in row) == (
+        "'@1",
+        "38",
+        "'=SUM(A1)",
+        True,
+    )
+    header, cells = openpyxl.load_workbook("out.xlsx").active.iter_rows()
+    found = {name.value: (cell.value, cell.data_type) for name, cell in zip(header, cells, strict=True)}
+    assert (found["value"], found["note_value"], found["=x"]) == (
+        (38, "n"),
+        ("=SUM(A1)", "s"),
+        (" #N/A", "s"),
+    )
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_only_an_earlier_table_of_results_is_replaced(model, out):
+    write("notes.csv", "id,text\n1,Sin dolor.\n")
+    other = write(out, CLEAN)
+    with pytest.raises(InputError, match="--force"):
+        harness.predict(model, "notes.csv", out)
+    assert other.read_text("utf-8") == CLEAN
+    harness.predict(model, "notes.csv", out, force=True)
+    empty = other.read_bytes()
+    harness.predict(model, write("notes.csv", "id,text\n1,Urea 38 mg/dl.\n"), out)
+    assert other.read_bytes() != empty
+
+
+def test_other_formats_get_an_id_for_each_row(model, caplog):
+    harness.predict(model, write("notes.csv", CLEAN + ",,Urea\n"), "out.jsonl", **COLUMNS)
+    assert [d["id"] for d in map(json.loads, Path("out.jsonl").read_text().splitlines())] == [
+        "007",
+        "8",
+        "007-row3",
+        "row4",
+    ]
+    assert "carries over the columns fecha" in caplog.text
+
+
+def test_jobs_change_nothing_but_the_time(model, monkeypatch):
+    monkeypatch.setattr(kept_model, "_CHARACTERS_AT_ONCE", 300)
+    monkeypatch.setattr("harness.runs.streaming.cores", lambda: 2)
+    write("notes.csv", separated([HEADER, *ROWS * 9]))
+    assert table_from(model, "notes.csv", jobs=2) == table_from(model, "notes.csv")
+
+
+def test_a_failure_in_a_worker_is_a_message(cli, monkeypatch):
+    monkeypatch.setattr("harness.runs.streaming.cores", lambda: 2)
+    mine = plugin("1 / 0", more="save = load = lambda self, folder: None")
+    harness.train("sample", mine, "model")
+    ran = cli("predict", "model", write("a.txt", "Urea"), "--system", mine, "--jobs", "2", "--out", "out.csv")
+    assert (ran.status, "ZeroDivisionError" in ran.err, Path("out.csv").exists()) == (1, True, False)
+
+
+def test_other_tasks_have_a_source_and_a_target():
+    write("cases.jsonl", "".join(jsonl.write(case_reports())))
+    harness.train(write("cases.toml", "train = 'cases.jsonl'"), "crf", "model")
+    (row,) = harness.load_model("model").extract(case_reports()[0].text).to_dict("records")
+    shown = [
+        row[name] for name in ("source", "target", "relation", "source_concept", "target_concept", "sentence")
+    ]
+    assert shown == [
+        "zorbin",
+        "tremor",
+        "CID",
+        "C1",
+        "D1",
+        "Then zorbin was added. Two days later tremor developed.",
+    ]
+
+
+def test_convert_writes_the_same_table_of_a_corpus():
+    write("gold.jsonl", "".join(jsonl.write([linked("Troponina <0,01 ng/ml.", ("0,01 ng/ml", "Troponina"))])))
+    harness.convert("gold.jsonl", "gold.csv")
+    assert [(row["comparator"], row["value"], row["result"]) for row in rows_in("gold.csv")] == [
+        ("<", "0.01", "0,01 ng/ml")
+    ]
+
+
+def test_extract_takes_a_string_a_list_a_series_or_a_frame(model):
+    loaded, text = harness.load_model(model), "Creatinina 1,3 mg/dl."
+    for texts, id in (
+        (text, "0"),
+        (["", None, text], "2"),
+        (pd.Series([text], ["a"]), "a"),
+        (iter([text]), "0"),
+    ):
+        assert loaded.extract(texts)[["document", "value"]].values.tolist() == [[id, 1.3]]
+    frame = pd.DataFrame(ROWS, columns=HEADER, index=[5, 5, 1]).astype({"fecha": "datetime64[ns]"})
+    table = loaded.extract(frame, **COLUMNS)
+    table_from(model, write("notes.csv", CLEAN))
+    assert list(table) == list(rows_in("out.csv")[0])
+    assert (table["fecha"].dtype, table["fecha"].dt.month.tolist()) == (frame["fecha"].dtype, [1, 1, 2])
+    assert loaded.extract([]).dtypes.equals(loaded.extract(text).dtypes)
+    for mistake, message in ((frame, "Its columns are: episodio, fecha, texto"), ([7], "note 1 is no text")):
+        with pytest.raises(InputError, match=message):
+            loaded.extract(mistake)
+    with pytest.raises(InputError, match="extract"):
+        loaded(text)
+
+
+def test_a_model_is_a_spacy_component_whose_docs_can_be_saved(model):
+    nlp = spacy.blank("es")
+    nlp.add_pipe("relboard", config={"model": str(model)})
+    empty, doc = nlp.pipe(["", "Creatinina 1,3 mg/dl."])
+    doc = spacy.tokens.Doc(nlp.vocab).from_bytes(doc.to_bytes())
+    assert [(span.label_, span.text) for span in doc.spans["relboard"]] == [
+        ("EVENT", "Creatinina"),
+        ("RML", "1,3 mg/dl"),
+    ]
+    assert ([(r["test_name"], r["value"]) for r in doc._.relations], empty._.relations) == (
+        [("Creatinina", 1.3)],
+        [],
+    )
+
+
+def test_reports_draw_themselves_in_a_notebook():
+    write("<b>.toml", "system = 'dictionary'")
+    drawn = harness.compare("sample", ["<b>.toml"])._repr_html_()
+    assert ("<table>" in drawn, "&lt;b&gt;" in drawn, "<b>" in drawn) == (True, True, False)
+    assert "Difference in F1" in harness.diff("sample", "dictionary", "crf")[0]._repr_html_()
