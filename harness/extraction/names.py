@@ -15,10 +15,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 _OF = _words("de del di della dello delle dei degli do da of")
-_IN = _words("en in nel nelle su a")
+_IN = _words("en in nel nelle su a al alla")
 _ARTICLES = _words("el la los las the")
-_SPECIMENS = _words(
-    "orina sangre suero plasma lcr heces sudor ayunas urine sangue siero feci liquor digiuno serum csf"
+_CIRCUMSTANCES = _words(
+    "orina sangre suero plasma lcr heces sudor ayunas urine sangue siero feci liquor digiuno nacer nascita serum csf"
 )
 _STOP_WORDS = (_OF | _IN | _ARTICLES) | _words(
     # Spanish and Portuguese
@@ -69,8 +69,9 @@ _MEASURES = _words(
 # Digits after a hyphen belong to a name (GLUT-1) unless they go on as a result does (BP-120/80).
 _HYPHENATED = r"(?:[-‐‑](?:[^\W\d_]\w*+|67\b|\d{1,3}(?![-.,/:]?\d)))*+"
 _WORD = re.compile(rf"[^\W\d_][\w'’]*+{_HYPHENATED}(?:/[^\W\d_]\w*+)?+")
-_REST_OF_WORD = re.compile(rf"\w*{_HYPHENATED}")
-_START_OF_WORD = re.compile(r"(?<![\w/])(?:[^\W\d_]\w*[-‐‑](?:\d+[-‐‑])?)+$")
+# One slash makes a ratio or a synonym (FEV1/FVC, ALT/GPT). More make a list.
+_REST_OF_WORD = re.compile(rf"\w*{_HYPHENATED}(?:/[^\W\d_]\w*+(?![/+-]))?")
+_START_OF_WORD = re.compile(r"(?<![\w/])(?:(?:[^\W\d_]\w*[-‐‑](?:\d+[-‐‑])?)+|[^\W\d_]\w*/)$")
 _NUMBERED = re.compile(
     r"(?:(?<=\bca)|(?<=antigen)) (?:125|19[-.]9|15[-.]3|72[-.]4)\b|(?<=\bki) 67\b"
     r"|(?:(?<=\bil)|(?<=[ckh]ina)|(?<=tina)|(?<=kin)|(?<=t[iy]p[oe])) \d\d?(?= [^\W\d]{1,3} |:)"
@@ -163,7 +164,9 @@ def _end_of_modifiers(text: str, end: int, ceiling: int, language: str) -> int:
             joints.append(word)
             continue
         is_code = len(word) == 1 or not (word.islower() or word.istitle())
-        fits = word.lower() in _SPECIMENS if joints and joints[0] in _IN else _may_be_in_name(word, language)
+        fits = (
+            word.lower() in _CIRCUMSTANCES if joints and joints[0] in _IN else _may_be_in_name(word, language)
+        )
         if not fits or (language == "eu" and not is_code and not _BASQUE_ADJECTIVE.match(word.lower())):
             break
         end, joints = position, []
