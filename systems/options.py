@@ -16,7 +16,7 @@ _ABOUT = "relboard"
 _SCALARS = (bool, int, float, str)
 HIDDEN = "***"
 _SECRET_NAME = re.compile(
-    r"(^|_)((api|access|auth|secret)?(key|token)|secret|pass(word|wd|phrase)|credentials?)(_?\d+)?$"
+    r"(^|_)(key|token|((api|access|auth|secret)_?(key|token)|secret|pass(word|wd|phrase)|credential)s?)(_?\d+)?$"
 )
 _HARMLESS_NAME = re.compile(r"(^|_)((mask|pad|sep|cls|unk|bos|eos|start|end)_token|(sort|spans?)_key)$")
 

@@ -9,12 +9,19 @@ from harness.store import shelf
 from harness.store.records import Record
 from harness.store.writing import Writer
 from harness.tasks.task import builtin_names, find_task
+from scorer import InputError
 
 
 def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
     """Saves records, drops those that they stand in for under another name, and renders the pages again."""
     from filelock import FileLock
 
+    for problem in (problem for record in new for result in record.results for problem in result.problems):
+        if problem.is_fault:
+            raise InputError(
+                f"not recorded, because the official scorer would not give these figures. {problem} "
+                "Record the copy that `validate --fix` writes."
+            )
     with FileLock(runs_folder() / "leaderboards.lock"):  # or a page could miss a record saved meanwhile
         shelf.save(new)
         for path in {record.path for record in outdated} - {record.path for record in new}:

@@ -1,5 +1,6 @@
 """What a system's `predict` returns, checked, and rebuilt of the plain values that the cache gives back."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,8 @@ from scorer import ConceptRelation, Document, Entity, Relation
 from scorer.formats.rows import impossible_annotation
 from systems import System
 from systems.base import SystemFailure
+
+log = logging.getLogger("relboard")
 
 
 def checked_predictions(system: System, documents: Sequence[Document]) -> list[Document]:
@@ -18,9 +21,12 @@ def checked_answers(returned: Sequence[Document], documents: Sequence[Document])
     """The inputs with the answers' annotations, in the inputs' order. Given entities are kept as they are."""
     answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
     checked = []
+    dropped: list[Relation] = []
     for document in documents:
         if document.id not in answers:
-            raise SystemFailure(f"predict returned no Document for {document.id}. Return one for each input.")
+            raise SystemFailure(
+                f"there is no answer for document {document.id}. Return a Document for each input."
+            )
         try:
             answer = _rebuilt(answers[document.id], document)
             fault = impossible_annotation(answer)
@@ -28,17 +34,24 @@ def checked_answers(returned: Sequence[Document], documents: Sequence[Document])
             fault = f"the annotations are malformed ({error})"
         if fault:
             raise SystemFailure(f"in document {document.id}, {fault}.")
-        checked.append(_among_given(answer, document) if document.given == "entities" else answer)
+        checked.append(_among_given(answer, document, dropped) if document.given == "entities" else answer)
+    if dropped:
+        log.warning("%d relations are left out, as they join entities that were not given.", len(dropped))
     return checked
 
 
-def _among_given(answer: Document, document: Document) -> Document:
-    position = {entity: n for n, entity in reversed(list(enumerate(document.entities)))}
+def _among_given(answer: Document, document: Document, dropped: list[Relation]) -> Document:
+    """An answer's entity stands for the given one that it equals, or else for the one in its place."""
+    given = list(enumerate(document.entities))[::-1]
+    exact, in_place = {entity: n for n, entity in given}, {entity.extent: n for n, entity in given}
+    positions = [exact.get(entity, in_place.get(entity.extent)) for entity in answer.entities]
     relations = dict.fromkeys(
-        Relation(label, position[source], position[target], confidence)
-        for label, source, target, confidence in answer.links()
-        if source in position and target in position
+        replace(relation, source=source, target=target)
+        for relation in answer.relations
+        if (source := positions[relation.source]) is not None
+        and (target := positions[relation.target]) is not None
     )
+    dropped += (r for r in answer.relations if None in (positions[r.source], positions[r.target]))
     return replace(answer, entities=tuple(map(_entity, document.entities)), relations=tuple(relations))
 
 

@@ -13,6 +13,7 @@ from harness.runs.environment import describe_environment
 from harness.runs.job import Job, Output, with_annotations
 from harness.runs.member import Member
 from harness.runs.process import guarded
+from harness.runs.secrecy import masked
 from harness.runs.tracing import Loaded
 from harness.store import models
 from harness.store.writing import Writer
@@ -52,7 +53,11 @@ def execute(job: Job, occasion: str | None = None) -> Output:
         [seconds[key] for key in job.input_hashes],
         describe_environment(job.member.entry.needs_download),
         loaded,
-        {str(name): int(count) for name, count in model.system.reported.items() if count},
+        {
+            masked(str(name), job.member.secrets.values()): int(count)
+            for name, count in model.system.reported.items()
+            if count
+        },
     )
 
 

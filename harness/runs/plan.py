@@ -143,7 +143,7 @@ class Run:
         inputs = [document for own in self._inputs.values() for document in own[part]]
         for position, file in self._answer_files.items():
             answers.insert(position, file.answers(self.scenarios[part], inputs))
-        is_symmetric = self.corpus.metric.options.is_symmetric
+        is_symmetric = self.corpus.metric.is_symmetric
         documents = vote(answers, self.recipe.vote, is_symmetric) if self.recipe.vote else answers[0]
         return sorted(documents, key=lambda d: natural_order(d.id)) if len(self._inputs) > 1 else documents
 
@@ -158,7 +158,15 @@ class Run:
             predicted = _as_submitted(self.corpus, self.predictions(outputs, part))
             seconds = round(sum(output.predict_seconds[part] for output in done), 3)
             metric = self.corpus.metric_of(scenario)
-            results.append(Result.of(metric, scenario, gold, predicted, predict_seconds=seconds))
+            # A file that stands alone is ranked as itself, so its faults are the row's.
+            problems = (
+                []
+                if self.recipe.vote
+                else [p for file in self._answer_files.values() for p in file.problems(scenario)]
+            )
+            results.append(
+                Result.of(metric, scenario, gold, predicted, predict_seconds=seconds, problems=problems)
+            )
         return Record.of(
             self.corpus,
             self.split,

@@ -14,18 +14,19 @@ from systems.options import HIDDEN
 log = logging.getLogger("relboard")
 
 
-def _masked(text: str, secrets: Sequence[str]) -> str:
-    for secret in secrets:
+def masked(text: str, values: Iterable[object]) -> str:
+    # A pasted key may end in a line break, which a message would show escaped.
+    for secret in sorted({str(value).strip() for value in values if value} - {""}, key=len, reverse=True):
         text = text.replace(secret, HIDDEN)
     return text
 
 
 class _MaskedStream:
-    def __init__(self, stream: TextIO, secrets: Sequence[str]) -> None:
+    def __init__(self, stream: TextIO, secrets: Sequence[object]) -> None:
         self._stream, self._secrets = stream, secrets
 
     def write(self, text: str) -> int:
-        self._stream.write(_masked(text, self._secrets))
+        self._stream.write(masked(text, self._secrets))
         return len(text)
 
     def writelines(self, texts: Iterable[str]) -> None:
@@ -37,14 +38,12 @@ class _MaskedStream:
 
 @contextmanager
 def hiding(values: Iterable[object]) -> Iterator[None]:
-    # A pasted key may end in a line break, which a message would show escaped.
-    texts = {str(value).strip() for value in values if value} - {""}
-    if not (secrets := sorted(texts, key=len, reverse=True)):
+    if not (secrets := list(filter(None, values))):
         yield
         return
 
     def mask(record: logging.LogRecord) -> bool:
-        record.msg = _masked(logging.Formatter().format(record), secrets)
+        record.msg = masked(logging.Formatter().format(record), secrets)
         record.args = record.exc_info = record.exc_text = None
         return True
 
@@ -56,6 +55,6 @@ def hiding(values: Iterable[object]) -> Iterator[None]:
         # Its causes would show in a traceback, so they are logged here and go no further.
         log.debug("%s", traceback.format_exc())
         kind = InputError if isinstance(error, InputError) else SystemFailure
-        raise kind(_masked(str(error), secrets)) from None
+        raise kind(masked(str(error), secrets)) from None
     finally:
         log.removeFilter(mask)

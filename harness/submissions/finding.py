@@ -98,7 +98,7 @@ def _refuse_other_formats(submission: Submission) -> None:
 
 def layout_problems(layout: Layout, submission: Submission, parts: Sequence[Part]) -> list[Problem]:
     log = Log(str(submission.path), [])
-    for file in (file for part in parts for file in part.files):
+    for file in (file for part in parts if not part.other_format for file in part.files):
         layout.check_name(file.name, log)
     if not submission.is_lone_file:
         layout.check(submission, parts, log)
@@ -113,8 +113,18 @@ def answering(layout: Layout, corpus: Corpus, parts: Sequence[Part], number: int
     """The parts that are named for a scenario or, if none is, those that are named for none."""
     if number is None:
         return list(parts)
-    served = sharing(layout, corpus.task.scenarios, corpus.task.scenario(number))
-    return [part for part in parts if part.scenario in served] or [p for p in parts if p.scenario is None]
+    sharers = sharing(layout, corpus.task.scenarios, corpus.task.scenario(number))
+    return [part for part in parts if part.scenario in sharers] or [p for p in parts if p.scenario is None]
+
+
+def served(
+    layout: Layout, corpus: Corpus, answered: Scenario, predicted: Sequence[Document]
+) -> list[Scenario]:
+    """Where one file answers several scenarios: those for which it holds anything."""
+    shared = sharing(layout, corpus.task.scenarios, answered)
+    if len(shared) == 1:
+        return shared
+    return [own for own in shared if any(map(corpus.metric_of(own).has_gold, predicted))] or [answered]
 
 
 def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None) -> tuple[str, Scenario]:

@@ -64,9 +64,7 @@ class DdiFiles(RunFiles):
 
     def check_name(self, name: str, log: Log) -> None:
         if ".txt" not in name:
-            cause = (
-                f"the official scorer would write its log over {name}. Send lines of pairs in a .txt file."
-            )
+            cause = f"the official scorer takes lines of pairs in a .txt file, and would write over {name}."
             log.note(None, cause, Official.STOPS)
         elif not re.fullmatch(r"task9\.2_.+_.+\.txt", name):
             log.note(None, f"the organisers ask for a name like task9.2_TEAM_1.txt, and not {name}.")

@@ -7,11 +7,17 @@ from pathlib import Path
 
 from harness.failures import Failure
 from harness.store.records import Record, Result
-from harness.submissions.base import Layout, Submission, sharing
-from harness.submissions.finding import answering, identify, layout_of, layout_problems, parts_in_any_format
+from harness.submissions.base import Submission
+from harness.submissions.finding import (
+    answering,
+    identify,
+    layout_of,
+    layout_problems,
+    parts_in_any_format,
+    served,
+)
 from harness.submissions.labels import note_miswritten_labels
 from harness.tasks.corpus import Corpus
-from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.formats import catalogue
 from scorer.problems import Handling, Official, Problem
@@ -69,7 +75,7 @@ def scored_files(
         excerpts += reading.is_excerpt
         results = [
             Result.of(corpus.metric_of(own), own, documents, predicted, problems=reading.problems)
-            for own in (_served(layout, corpus, answered, predicted) if scenario is None else [answered])
+            for own in (served(layout, corpus, answered, predicted) if scenario is None else [answered])
         ]
         runs.setdefault((found_split, part.run), []).extend(results)
         sources.setdefault(part.run, Path(os.path.relpath(layout.origin(submission, part))).as_posix())
@@ -85,16 +91,6 @@ def scored_files(
         )
         for (found_split, run), results in runs.items()
     ]
-
-
-def _served(
-    layout: Layout, corpus: Corpus, answered: Scenario, predicted: Sequence[Document]
-) -> list[Scenario]:
-    """Where one file answers several scenarios: those for which it holds anything."""
-    shared = sharing(layout, corpus.task.scenarios, answered)
-    if len(shared) == 1:
-        return shared
-    return [own for own in shared if any(map(corpus.metric_of(own).has_gold, predicted))] or [answered]
 
 
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:

@@ -10,9 +10,9 @@ from lxml import etree
 
 from scorer.documents import Document, Entity, Relation, Span
 from scorer.files import File, composed
-from scorer.formats.ddi_pairs import NO_TYPE
 from scorer.formats.markup import line_of, root_of
 from scorer.formats.matching import on_one_line
+from scorer.metrics.ddi import NO_TYPE
 from scorer.problems import Log, Reading, quoted
 
 _OFFSETS = re.compile(r"[0-9]{1,12}-[0-9]{1,12}(?:;[0-9]{1,12}-[0-9]{1,12})*")

@@ -12,18 +12,15 @@ from typing import NamedTuple
 
 from scorer.documents import Document, Relation
 from scorer.files import File, natural_order, split_lines
-from scorer.metrics.ddi import TYPES
+from scorer.metrics.ddi import NO_TYPE, TYPES, as_type
 from scorer.problems import InputError, Log, Official, Reading, quoted, some, unknown
 
-NO_TYPE = "null"
-"""Also the label of an interaction whose type is not given, which counts for detection alone."""
-
 _SENTENCE = r"(?i:DDI-(?:DrugBank|MedLine))\.d[0-9]+\.s[0-9]+"
+_DRUG = re.compile(rf"{_SENTENCE}\.e[0-9]+")
 _PLAIN = re.compile(
-    rf"{_SENTENCE}(?:\|{_SENTENCE}\.e[0-9]+){{2}}\|[01]\|(?i:{'|'.join(TYPES)}|{NO_TYPE})(?:\|.*)?"
+    rf"{_SENTENCE}(?:\|{_DRUG.pattern}){{2}}\|[01]\|(?i:{'|'.join(TYPES)}|{NO_TYPE})(?:\|.*)?"
 )
 _DECISIONS = dict.fromkeys(("1", "1.0", "true"), True) | dict.fromkeys(("0", "0.0", "false"), False)
-_SPELLINGS = {"": NO_TYPE, "none": NO_TYPE, "advice": "advise"}
 _EXPECTED = "Expected SENTENCE|DRUG|DRUG|1|TYPE, or 0|null at the end."
 
 _Ids = frozenset[str]
@@ -127,11 +124,13 @@ def _parse(number: int, line: str, log: Log) -> tuple[_Ids, _Answer] | None:
         log.refuse(number, f"cannot read {quoted(line, 120)}. {_EXPECTED}")
         return None
     _, first, second, decision, written, *_ = *cells, ""
-    label, interacts = _SPELLINGS.get(written, written), _DECISIONS[decision]
+    label, interacts = as_type(written), _DECISIONS[decision]
     if interacts and label not in (*TYPES, NO_TYPE):
         log.refuse(number, unknown("type", label, TYPES))
         return None
-    if not _PLAIN.fullmatch(line):
+    if len(cells) == 4:
+        log.repair(number, f"the column with the type is missing. {_EXPECTED}", Official.STOPS)
+    elif not _PLAIN.fullmatch(line):
         log.repair(number, f"the line is not written plainly. {_EXPECTED}", Official.STOPS)
     elif not interacts and label != NO_TYPE:
         log.repair(number, f"a 0 with a type would count against {label}. Write 0|null.", Official.MISREADS)
@@ -141,15 +140,35 @@ def _parse(number: int, line: str, log: Log) -> tuple[_Ids, _Answer] | None:
 def _labels(document: Document) -> dict[tuple[int, int], str | None]:
     """The answer for each pair. Of two relations between the same drugs, the surer one stands."""
     by_sureness = sorted(document.relations, key=lambda relation: relation.confidence or 0)
-    labels = {frozenset((r.source, r.target)): r.label for r in by_sureness}
+    labels = {frozenset((r.source, r.target)): as_type(r.label) for r in by_sureness}
     return {pair: labels.get(frozenset(pair)) for pair in _pairs(document)}
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
+        _refuse_unwritable(document)
         for pair, label in _labels(document).items():
             first, second = (document.entities[position].id for position in pair)
             yield f"{_parent(first)}|{first}|{second}|{f'1|{label}' if label else f'0|{NO_TYPE}'}\n"
+
+
+def _refuse_unwritable(document: Document) -> None:
+    for entity in document.entities:
+        if not _DRUG.fullmatch(entity.id):
+            has = f"the id {quoted(entity.id)}" if entity.id else "no id"
+            raise InputError(
+                f"in document {document.id}, a drug has {has}, and ddi-pairs needs ids such as DDI-MedLine.d1.s0.e0. "
+                "For the DDI corpus, `submit ddi-2013 FILE` supplies them. For another, use JSON Lines."
+            )
+    for relation in document.relations:
+        if as_type(relation.label) not in (*TYPES, NO_TYPE):
+            raise InputError(
+                f"in document {document.id}, ddi-pairs has an {unknown('type', relation.label, TYPES)}"
+            )
+
+
+def is_pairs(text: str) -> bool:
+    return bool(_PLAIN.match(text.lstrip()))
 
 
 def losses(document: Document) -> Iterator[tuple[str, int]]:

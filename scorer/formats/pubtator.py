@@ -13,11 +13,15 @@ from scorer.formats.matching import note_mismatched_ids, on_one_line
 from scorer.formats.pubtator_lines import LOOSE_LINK, SPAN, TEXT_LINE, TEXT_MARK, Draft, Parser
 from scorer.problems import InputError, Log, Official, Reading, quoted
 
+_WITHOUT_TEXT = re.compile(r"[0-9]+\t(?:CID\t\S+\t|[0-9]+\t[0-9]+\t[^\t]+\t(?:Chemical|Disease)\b)")
+
 
 def is_pubtator(text: str) -> bool:
     """Whether a text is built of PubTator's lines. A note may well hold one, such as `Grupo|A|Rh positivo`."""
     lines = [line for line in split_lines(text) if line.strip() and not line.startswith("#")]
     if any(link and SPAN.fullmatch(link[3]) for link in map(LOOSE_LINK.match, lines)):
+        return True
+    if lines and _WITHOUT_TEXT.match(lines[0]):
         return True
     heads = filter(None, map(TEXT_LINE.match, lines))
     titled = {head[1].strip() for head in heads if head[2] == "t" or (head[2] == "T" and head[1].isdigit())}

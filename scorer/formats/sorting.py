@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from scorer.files import File, Tree
-from scorer.formats import brat_files, inception, jsonl, pubtator, tables
+from scorer.formats import brat_files, ddi_pairs, inception, jsonl, pubtator, tables
 from scorer.problems import InputError, Log, some
 
 STANDOFF = brat_files.SUFFIXES
@@ -133,4 +133,6 @@ def _by_content(path: PurePosixPath, file: File) -> str:
         raise InputError(f"{file.name}: {jsonl.NOT_IN_LINES}")
     if pubtator.is_pubtator(text[:_SAMPLE]):
         return "pubtator"
+    if ddi_pairs.is_pairs(text[:_SAMPLE]):
+        return "ddi-pairs"
     return "csv" if tables.is_table(text[:_SAMPLE]) else "text"

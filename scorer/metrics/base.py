@@ -27,6 +27,8 @@ class Metric(Rubric):
     """It looks at nothing but the two spans of each relation, so a submission holds nothing else."""
     on_concepts: bool | None = None
     """Whether the relations that it scores join concepts. None leaves that to the corpus."""
+    has_direction = True
+    """False if no relation has one, so that a vote adds up the two ways to write it."""
 
     def counts(self, gold: Document, predicted: Document) -> Counts:
         """How often each verdict applies: by default, true positives, false positives and false negatives."""
@@ -90,7 +92,10 @@ class Metric(Rubric):
 
     def is_unordered(self, label: str, gold: Document) -> bool:
         """Whether the task file or the corpus says that these relations have no direction."""
-        return label in gold.unordered or self.options.is_symmetric(label)
+        return label in gold.unordered or self.is_symmetric(label)
+
+    def is_symmetric(self, label: str) -> bool:
+        return not self.has_direction or self.options.is_symmetric(label)
 
     def _pairs(
         self, gold: Iterable[Document], predicted: Iterable[Document]

@@ -6,9 +6,18 @@ from scorer.documents import Document, Entity, Link
 from scorer.metrics.base import Metric, Outcome
 from scorer.metrics.rubric import Weight
 from scorer.metrics.sets import compare
+from scorer.problems import InputError
 from scorer.spans import with_the_text
 
 TYPES = ("mechanism", "effect", "advise", "int")
+NO_TYPE = "null"
+"""The label of an interaction whose type is not given, which counts for detection alone."""
+_SPELLINGS = {"": NO_TYPE, "none": NO_TYPE, "advice": "advise"}
+
+
+def as_type(label: str) -> str:
+    """A label as the organisers spell it."""
+    return _SPELLINGS.get(label.lower(), label.lower())
 
 
 class Ddi(Metric):
@@ -17,6 +26,7 @@ class Ddi(Metric):
     name = "ddi"
     takes = ()
     on_concepts = False
+    has_direction = False
     verdicts: Mapping[str, Weight] = {
         verdict + ending: Weight(*weight, subtask)
         for ending, subtask in (("", "B"), ("_detection", "D"))
@@ -32,7 +42,8 @@ class Ddi(Metric):
         """The interactions alone, each running with the text."""
         entities = [Entity(entity.label, entity.spans) for entity in document.entities]
         links = (
-            Link(r.label, entities[r.source], entities[r.target], r.confidence) for r in document.relations
+            Link(as_type(r.label), entities[r.source], entities[r.target], r.confidence)
+            for r in document.relations
         )
         return document.annotated(links=map(with_the_text, links))
 
@@ -40,6 +51,11 @@ class Ddi(Metric):
         def pairs(document: Document, is_typed: bool) -> Mapping[Hashable, Link]:
             return {(k.source.spans, k.target.spans, is_typed and k.label): k for k in document.links()}
 
+        if others := {relation.label for relation in gold.relations} - {*TYPES, NO_TYPE}:
+            raise InputError(
+                f"the gold has the label '{min(others)}', and the ddi metric knows only {', '.join(TYPES)}. "
+                'For other labels, write metric = "strict" and symmetric = true in the task file.'
+            )
         yield from compare(pairs(gold, True), pairs(predicted, True), ("tp", "fp", "fn"))
         detected = "tp_detection", "fp_detection", "fn_detection"
         yield from compare(pairs(gold, False), pairs(predicted, False), detected)

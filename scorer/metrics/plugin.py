@@ -18,7 +18,7 @@ from scorer.problems import InputError, unknown
 
 _DECLARED = (
     *("name", "verdicts", "unofficial", "subtasks_apart", "beside", "labels"),
-    *("takes", "links_only", "on_concepts"),
+    *("takes", "links_only", "on_concepts", "has_direction"),
 )
 
 

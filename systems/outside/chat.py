@@ -21,6 +21,7 @@ from systems.progress import progress
 from systems.staging import staged
 
 KEY_VARIABLE = "RELBOARD_LLM_API_KEY"
+_SHORTEST_KEY = 8
 _CHECK_KEY = f"Set {KEY_VARIABLE} to a key that may use this model."
 _REMEDIES = {
     400: "If it is a parameter that it refuses, try json_schema=false, temperature=none or max_tokens=none. "
@@ -135,7 +136,12 @@ class Chat:
     def _ask(self, client: openai.OpenAI, request: Request) -> Reply:
         try:
             response = client.post("/chat/completions", body=request, cast_to=httpx2.Response)
-            return msgspec.json.decode(response.content, type=Reply)
+            reply = msgspec.json.decode(_without_key(response.text), type=Reply)
+            if reply.choices[0].finish_reason != "error":
+                return reply
+            problem = (
+                f"failed while it answered: {_excerpt(response.text)}. Run it again."  # as gateways say it
+            )
         except openai.APITimeoutError:
             problem = f"gave no answer in {self.timeout:g} s. Raise timeout, or lower concurrency."
         except openai.APIConnectionError as error:
@@ -165,5 +171,9 @@ def _refusal(response: httpx2.Response) -> str:
 
 
 def _excerpt(text: str) -> str:
-    """Some servers repeat the key that they were sent."""
-    return quoted(text.replace(key, "[the key]") if (key := _api_key()) else text, 300)
+    return quoted(_without_key(text), 300)
+
+
+def _without_key(text: str) -> str:
+    """Some servers repeat the key that they were sent. A short one is a stand-in, and may be any word."""
+    return text.replace(key, "[the key]") if len(key := _api_key()) >= _SHORTEST_KEY else text

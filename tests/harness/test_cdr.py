@@ -6,7 +6,7 @@ import pytest
 from helpers import abstract, case_reports, results_of, unzipped, write
 
 import harness
-from scorer import Document
+from scorer import Document, InputError
 from scorer.formats import pubtator
 
 GOLD = """1|t|Zorbin and tremor.
@@ -98,6 +98,11 @@ def test_a_file_answers_the_scenarios_that_it_holds_anything_for():
     assert counts_of(relations) == {1: (1, 0, 1)}
     assert counts_of(relations, scenario=2) == {2: (1, 0, 1)}
     assert counts_of(relations, scenario=4) == {4: (0, 0, 5)}
+    assert {
+        r["scenario"] for r in harness.run("bc5cdr", "relations.txt", split="test").results if "counts" in r
+    } == {1}
+    with pytest.raises(InputError, match="there is no text"):
+        harness.convert(relations, "one-note.jsonl")
     assert counts_of(write("names.txt", tabbed("1→0→6→Zorbin→Chemical→C1\n"))) == {4: (1, 0, 4)}
 
 

@@ -1,5 +1,6 @@
 """`ddi-2013`, on model-written sentences. The counts are those of evaluateDDI.jar."""
 
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from helpers import write, zip_of
 
 import harness
 from harness.tasks.corpus import Corpus
-from scorer.formats import catalogue
+from scorer import Entity, Relation
+from scorer.formats import catalogue, jsonl
 
 D = "DDI-MedLine.d1"
 
@@ -194,3 +196,62 @@ def test_the_xml_is_recognised_and_its_ids_survive_json_lines():
 )
 def test_damaged_xml_is_refused(old, new, message):
     assert message in str(catalogue.read(write("one.xml", GOLD.replace(old, new))).refusals()[0])
+
+
+def gold_as_json_lines(name, change):
+    (gold,) = harness.export("ddi-2013", "gold.jsonl", split="test")
+    return str(write(name, "".join(jsonl.write([change(gold)]))))
+
+
+def test_json_lines_count_whatever_their_direction_drug_labels_and_spelling(cli):
+    def another_way(gold):
+        entities = tuple(Entity("DRUG", entity.spans) for entity in gold.entities)
+        relations = tuple(
+            Relation(r.label.title().replace("dvise", "dvice"), r.target, r.source) for r in gold.relations
+        )
+        return replace(gold, entities=entities, relations=relations)
+
+    mine = gold_as_json_lines("mine.jsonl", another_way)
+    assert (result_of(mine)["f1"], result_of(mine)["official_reads_as_meant"]) == (1, True)
+    assert harness.run("ddi-2013", mine, split="test").results[0]["f1"] == 1
+    assert "`submit ddi-2013 FILE`" in cli("convert", mine, "pairs.txt", "--to", "ddi-pairs").err
+    harness.submit("ddi-2013", mine, NAME)
+    assert Path(NAME).read_text() == RUN
+
+
+def test_a_vote_adds_up_both_directions():
+    def turned(gold):
+        return replace(gold, relations=tuple(Relation(r.label, r.target, r.source) for r in gold.relations))
+
+    vote = f"{gold_as_json_lines('turned.jsonl', turned)}+gold.jsonl"
+    assert harness.run("ddi-2013", vote, split="test", settings={"quorum": 0.6}).results[0]["f1"] == 1
+
+
+def test_a_relation_beside_the_given_drugs_is_left_out_with_a_warning(cli):
+    def moved(gold):
+        return replace(gold, entities=(gold.entities[0].shifted(1), *gold.entities[1:]))
+
+    assert (
+        "2 relations are left out"
+        in cli("run", "ddi-2013", gold_as_json_lines("moved.jsonl", moved), "--split", "test").err
+    )
+
+
+def test_a_faulty_file_is_not_recorded_in_a_systems_place(cli):
+    ran = cli("run", "ddi-2013", write(NAME, FIRST), "--split", "test", "--record")
+    assert (ran.status, "not recorded" in ran.err, Path("leaderboards").exists()) == (2, True, False)
+
+
+def test_a_run_is_not_converted_as_one_note(cli):
+    assert "hold no text" in cli("convert", write(NAME, RUN), "out.jsonl").err
+
+
+def test_a_corpus_with_other_types_is_told_what_to_do(cli):
+    write("own/1.xml", GOLD.replace("effect", "synergy"))
+    keys = "train = 'own'\ntest = 'own'\ngiven = 'entities'\n"
+    assert (
+        'metric = "strict"'
+        in cli("score", write("a.toml", keys + "metric = 'ddi'"), "own", "--split", "test").err
+    )
+    (result,) = harness.score(write("b.toml", keys + "symmetric = true"), "own", split="test").results
+    assert (result["part"], result["counts"]["correct_B"]) == ("relations", 3)

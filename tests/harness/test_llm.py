@@ -238,12 +238,19 @@ def test_a_redirect_is_not_followed(run, serve, server):
 def test_the_key_is_sent_but_never_stored_or_printed(run, serve, server, monkeypatch):
     monkeypatch.setenv("RELBOARD_LLM_API_KEY", f"{KEY}\n")
     ran = [run(server, "--record"), run(serve(lambda *_: Raw(401, f"{KEY} is wrong")))]
+    results_of(run(serve(lambda *_: f"You sent {KEY}")))
     monkeypatch.setenv("RELBOARD_LLM_API_KEY", f"{KEY}\nmore")
     ran.append(run(server, "--fresh"))
     assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
     assert all("RELBOARD_LLM_API_KEY" in failed.err for failed in ran[1:])
     assert KEY not in str(ran)
     assert not [file for file in Path().rglob("*.*") if KEY in file.read_text("utf-8")]
+
+
+def test_a_failure_inside_a_200_is_no_answer_and_is_not_kept(run, serve):
+    ran = run(serve(lambda *_: completion("", finish_reason="error")))
+    assert (ran.status, "failed while it answered" in ran.err) == (1, True)
+    assert not list(Path("runs").glob("replies/*.json"))
 
 
 @pytest.mark.parametrize("url", ["{}", "http://me:word@{}", "http://{}?key=word"])

@@ -42,6 +42,7 @@ def test_the_commands_of_the_docs_page(cli, corpus):
     page = (ROOT / "docs/own-data.md").read_text("utf-8")
     write("lab.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     write("notes/ñ 1.txt", NOTE)
+    write("export.csv", re.search(r"```\n(episodio.*?)```", page, re.DOTALL)[1])
     commands = re.findall(r"^relboard (.*)", page, re.MULTILINE)
     assert [cli(*shlex.split(command, comments=True)).status for command in commands] == [0] * len(commands)
     rows = list(csv.DictReader(io.StringIO(Path("results.csv").read_text("utf-8"))))
@@ -51,6 +52,11 @@ def test_the_commands_of_the_docs_page(cli, corpus):
     ]
     assert NOTE[int(rows[1]["result_start"]) : int(rows[1]["result_end"])] == "38 mg/dl"
     assert 0 < float(rows[0]["confidence"]) <= 1
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    shown = [["007", "Troponina", "<", 0.01, "ng/ml"], ["007", "Creatinina", "", 1.3, "mg/dl"]]
+    assert names["results"][["document", "test_name", "comparator", "value", "unit"]].values.tolist() == shown
 
 
 @pytest.mark.parametrize(

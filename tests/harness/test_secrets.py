@@ -34,6 +34,7 @@ class Mine(System):
         key = self.options.api_key or self.options.login
         assert key.startswith("sk-"), "no key"
         print("using", key)
+        self.reported[f"calls with {key}"] += 1
         print(self.options, file=sys.stderr)
         logging.getLogger("relboard").warning("sent %s", key)
         if self.options.crash:
