@@ -11,7 +11,7 @@ import click
 from harness.places import data_folder
 from harness.reports.sheet import markdown
 
-SUITES = ("targets", "scale", "encoder")
+SUITES = ("targets", "scale", "tables", "encoder")
 
 
 @click.command()

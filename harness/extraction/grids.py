@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from scorer.files import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, File, with_line_feeds
+from scorer.files import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, File, composed, with_line_feeds
 from scorer.problems import InputError, Log
 
 log = logging.getLogger("relboard")
@@ -89,7 +89,9 @@ def _separated(name: str, opener: Opener, mark: str, size: int, warned: list[obj
         line = 1
         try:
             for cells in reader:
-                yield Row(line, list(map(with_line_feeds, cells)), sum(map(len, cells)) / size)
+                yield Row(
+                    line, [composed(with_line_feeds(cell)) for cell in cells], sum(map(len, cells)) / size
+                )
                 line = reader.line_num + 1
         except csv.Error:
             raise BadQuotes(

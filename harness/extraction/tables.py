@@ -104,7 +104,7 @@ class Table:
         others, names = self._others, list(map(_key, self.header.cells))
         width = max(n for n, name in enumerate(names, 1) if name)
         unnamed = [n for n in range(width) if not names[n]]
-        number = 0
+        number = blank = 0
         for line, cells, share in self.grid.rows():
             # Joined exports repeat their header.
             if line <= self.header.line or _is_empty(cells) or cells == self.header.cells:
@@ -116,9 +116,12 @@ class Table:
                 unnamed = []
             id = str(number) if self.id is None else text_of(cells[self.id]).strip()
             document = Document(id, text_of(cells[self.text]))
+            blank += not document.text.strip()
             yield Note(document, number, {name: cells[n] for name, n in others.items()}, share)
         if not number:
             raise InputError(f"{self.name}: there is a header, but no note below it. Check the export.")
+        if blank:
+            log.warning("%s: %d of the %d notes have no text.", self.name, blank, number)
 
     def _refuse_misfit(self, line: int, cells: Sequence[Any], width: int) -> None:
         if not _is_empty(cells[width:]):

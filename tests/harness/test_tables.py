@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sys
+import unicodedata
 from datetime import date, datetime
 from pathlib import Path
 
@@ -63,6 +64,7 @@ SAVED = {
     "e.tsv": separated([HEADER, ROWS[0], (), HEADER, *ROWS[1:]], delimiter="\t", quoting=csv.QUOTE_ALL),
     "f.csv": separated([("", *row, "") for row in (HEADER, *ROWS)]),
     "g.CSV": CLEAN.replace("episodio,fecha,texto", " Episodio, fecha, TEXTO "),
+    "mac.csv": unicodedata.normalize("NFD", CLEAN).replace("\n", "\r"),
     "h.csv": separated([row[::-1] for row in (HEADER, *ROWS)], delimiter="|"),
 }
 
@@ -72,7 +74,7 @@ def test_each_row_is_a_note_and_its_other_columns_come_through(cli, model):
     ran = cli(
         "predict", model, "notes.csv", "--id-column", "episodio", "--text-column", "texto", "--out", "out.csv"
     )
-    assert ran.status == 0, ran.err
+    assert (ran.status, ran.err) == (0, "notes.csv: 1 of the 3 notes have no text.\n")
     rows = rows_in("out.csv")
     assert [tuple(row[name] for name in SHOWN) for row in rows] == RESULTS
     assert rows[1]["sentence"] == "Glucemia 101 mg/dl; urea 38 mg/dl."
