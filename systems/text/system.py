@@ -74,6 +74,10 @@ class SentenceSystem(System):
         self.learn(sentences)
         if self.schema.concept_kinds:
             self.learn_concepts([ConceptPairs.of(document, self.schema) for document in documents])
+        elif any(document.concept_relations for document in documents):
+            log.warning(
+                "No relation between concepts can be learnt, as no mention has the ids that they join."
+            )
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         split = [sentences_of(in_words(document, self.schema)) for document in documents]
@@ -86,13 +90,13 @@ class SentenceSystem(System):
         answers = self.linker.all_linked(joined) if self.linker.names else joined
         if not self.schema.concept_kinds:
             return answers
-        # Two given entities may differ in nothing but their ids, and an answer keeps just one of those.
-        known = (
-            d if all(e.concepts for e in d.entities) and d.given == "entities" else a
-            for d, a in zip(documents, answers, strict=True)
-        )
-        found = self.relate([ConceptPairs.of(document, self.schema) for document in known])
+        found = self.relate(list(map(self._concept_pairs, documents, answers)))
         return [replace(a, concept_relations=tuple(own)) for a, own in zip(answers, found, strict=True)]
+
+    def _concept_pairs(self, document: Document, answer: Document) -> ConceptPairs:
+        # Two given entities may differ in nothing but their ids, and an answer keeps just one of those.
+        has_all_ids = document.given == "entities" and all(entity.concepts for entity in document.entities)
+        return ConceptPairs.of(document if has_all_ids else answer, self.schema)
 
     def _join(self, document: Document, sentences: Iterator[Sentence]) -> Document:
         entities, links = list(document.entities), []

@@ -73,6 +73,13 @@ def test_joint_relates_concepts_across_sentences(tiny_encoders, tmp_path):
     ]
 
 
+def test_mbert_finds_mentions_and_their_ids_where_it_has_no_pairs_to_learn(tiny_encoders):
+    documents = case_reports()[::8]
+    system = _system("mbert", tiny_encoders["wordpiece"], epochs=40)
+    system.fit(documents)
+    assert _f1(system, documents, "cdr-disease-ids") == 1
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_finds_a_relation_beyond_piece_512(name, tiny_encoders):
     far = linked("sin dolor " * 300 + "Urea 44 mg/dl", ("44 mg/dl", "Urea"))
