@@ -51,6 +51,9 @@ def main() -> None:
     # Documents are many small objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(1_000_000, 20, 20)
     atexit.register(gc.freeze)  # nor need it sweep anything when the process ends
+    for name in ("SIGTERM", "SIGHUP"):  # as on Ctrl-C, drafts with a user's texts are then removed
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

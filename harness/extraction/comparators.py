@@ -31,6 +31,11 @@ _PHRASE = re.compile(rf"\b(?:{'|'.join(f'({each})' for each in _PHRASES.values()
 _NEGATION = re.compile(r"\b(?:no|non|not|never|nunca|mai|sin|senza|without|ni|ez)\b|n't")
 _AUXILIARIES = re.compile(r"(?: (?:por|al|di|es|era|eran|fue|fueron|son|è|erano|be|been|mai))* ?")
 _LONGEST_SIDE = re.compile(r"(?:di[aá]metro|eje|asse|curvatura) (?:mayor|m[ei]nor|maggior)")
+# A limit is meant, in words too loose to say which: "menor 5", "inf. a 5", "no llega a 5".
+_LOOSE_LIMIT = re.compile(
+    r"\b(?:(?:m[ei]nor|mayor|maggior)e?|(?:inf|sup)\.?(?: a)?|(?:supera\w*|oltre) (?:el|il|l')"
+    r"|no[nt]? (?:llega|alcanza|raggiung|arriva|reach)\w*(?: \w{1,3})?)$"
+)
 _CLAUSE_END = re.compile(r"[,;(\n]|\. | (?:y|e|and|con|with|pero|but|ma|eta) ")
 
 _BASQUE_ENDING = r"-?\w{0,5} "
@@ -55,6 +60,8 @@ def comparator_of(before: str, after: str) -> str | None:
             return "" if comparator else None
         is_negated = before.removesuffix(sign[0]).split()[-1:] in (["no"], ["non"], ["not"])
         return _OPPOSITE[comparator] if is_negated else comparator
+    if _LOOSE_LIMIT.search(before[-30:]):
+        return None
     clause = _CLAUSE_END.split(before)[-1]
     follower = _FOLLOWER.match(after.lower())
     return _in_words_after(clause, follower) if follower else _in_words_before(clause)

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import logging
+import math
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -42,6 +43,7 @@ class Grid:
 
     rows: Callable[[], Iterator[Row]]
     sheet: str = ""
+    separator: str = ""
     types: Sequence[Any] = ()
     """For Parquet, each column's Arrow type. Otherwise all cells are text."""
 
@@ -57,17 +59,17 @@ def grids_of(name: str, opener: Opener) -> list[Grid]:
             return [Grid(partial(_sheet, name, opener, own), own) for own in _workbook(stream).sheetnames]
         size = max(stream.seek(0, io.SEEK_END), 1)
     warned: list[object] = []
-    return [Grid(partial(_separated, name, opener, mark, size, warned)) for mark in ",;\t|"]
+    return [Grid(partial(_separated, name, opener, mark, size, warned), separator=mark) for mark in ",;\t|"]
 
 
 def text_of(cell: object) -> str:
     """As a spreadsheet shows it: 7 and not 7.0, a date without midnight."""
     if isinstance(cell, float):
-        return "" if cell != cell else f"{cell:.15g}"
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, datetime) and cell.time() == time() and not cell.tzinfo:
         return cell.date().isoformat()
     if isinstance(cell, bytes):
-        return File("a cell", lambda: cell).decode().text
+        return cell.hex()
     return "" if cell is None else str(cell)
 
 

@@ -31,13 +31,13 @@ _STOP_WORDS = (_OF | _IN | _ARTICLES) | _words(
     "ed il i gli uno è sono erano che per tra fra dal dalla dai ai agli alla alle allo nei nella negli sul sulla "
     "non si sia ma più meno già ancora sempre pari circa fino dopo senza stato stata stati state viene mostra "
     "risulta risultano evidenzia appare inferiore superiore alti alte basso bassa bassi basse tutti tutte ad anche "
-    "pur secondo veniva venivano paziente "
+    "minore maggiore oltre pur secondo veniva venivano paziente "
     # English
     "an and or but with without at on to for from by as is are was were be been has had have his her their its my "
     "this that these which while when whose than not both all also only then after before show shows reveal found "
     "high low higher lower mild severe slight initial repeat subsequent current further other last first second new "
     "rose fell came went gave up down within about above below over under very still now she he it patient "
-    "such thus done against size "
+    "less more never such thus done against size "
     # Basque
     "eta edo baina ez da dira zen ziren du ditu dute zuen zituen zuten dago daude zegoen izan egin bat bi hiru ere "
     "bere gure beste oso berriro baino gabe gero ondoren bertan gainera berriz hala ordea gainerako "

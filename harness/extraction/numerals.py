@@ -14,13 +14,15 @@ _SPELLING = str.maketrans("´’·", "'''", " \xa0\u2009\u202f")
 
 # What never reaches a thousand, what is counted in thousands, and what nobody gives to three decimals.
 _SMALL_TEST = re.compile(r"\b(?:densi|dentsi|gravity|peso espec|peso spec|ph\b|inr\b|tsh\b)")
-_SMALL_UNIT = re.compile(r"(?:%|kg|kilo\w*|[°º] ?[cf]?|cm|m|l|gr?/dl|mill\w*\b.*|milio.*)")
+_SMALL_UNIT = re.compile(r"(?:%|kg|kilo\w*|[°º] ?[cf]?|cm|m|l|gr?/dl|m(?:mol|eq)/l|mill\w*\b.*|milio.*)")
 _COUNT_TEST = re.compile(
     r"leu[ck]o[cz]|pla[qk]u?et|piastrin|platelet|neutr[oó][fp]|l[iy][nm]\w+o[cz][iy]t|wbc|plt"
     r"|white|globuli|count|recuento"
 )
 _RED_CELLS = re.compile(r"hemat[ií]e|emazie|er[iy]th?ro[cz]|\brbc|\bred |rossi")  # in millions, or in urine
 _COUNT_UNIT = re.compile(r"(?:[^/]{4,})?/ ?(?:mm ?[3³c]|[µμu]l|mc?l|mi[ck]rol\w*)|mmc|(?:cop|ufc|cfu).*")
+_IN_THOUSANDS = re.compile(r"mil(?:es|a|iaia)?\b|migl|thou|k ?/")
+_RARELY_LARGE = re.compile(r"^(?:creatinin|kreatinin|bilirr?ubin|psa\b)")
 _WHOLE_UNIT = re.compile(r"(?:ui?|iu) ?/ ?l|ml|gr?|gram\w+")
 
 
@@ -46,6 +48,8 @@ def number_of(numeral: str, setting: Setting) -> float | None:
             return None
         return float(numeral.replace(ambiguous[1], "" if is_thousands else "."))
     if grouped := _GROUPED.fullmatch(numeral):
+        if grouped[2] == "," and not (grouped[3] or numeral.endswith("00")):  # 98,110,145 may be a list
+            return None
         return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
     return float(re.sub("[,']", ".", numeral)) if _PLAIN.fullmatch(numeral) else None
 
@@ -55,7 +59,12 @@ def _marks_thousands(mark: str, numeral: str, setting: Setting) -> bool | None:
     test, unit = setting.test.lower(), setting.unit.lower()
     if _SMALL_TEST.search(test) or _SMALL_UNIT.fullmatch(unit):
         return False
-    if setting.is_scaled or _RED_CELLS.search(test):
+    if (
+        setting.is_scaled
+        or _IN_THOUSANDS.match(unit)
+        or _RED_CELLS.search(test)
+        or _RARELY_LARGE.search(test)
+    ):
         return None
     if _COUNT_UNIT.fullmatch(unit):
         return True

@@ -23,7 +23,6 @@ from scorer.formats.rows import inert
 
 _ROWS_AT_ONCE = 20_000
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 2**20, 32_767
-_OUR_HEADERS = [list(Shape(is_lab).columns)[:5] for is_lab in (True, False)]
 
 Types = Mapping[str, Any]
 
@@ -36,27 +35,24 @@ def kind_of(out: Path | None, to: str | None) -> str | None:
     return kind if kind in _SINKS else None
 
 
-def check_target(writer: Writer, out: Path | None) -> None:
-    """An earlier table of results is replaced, but any other table may be somebody's notes."""
-    if out is None:
-        return
-    writer.check(out)
-    if out.is_file() and out.stat().st_size and not writer.force and not _holds_results(out):
-        raise other_content(out)
-
-
-def _holds_results(path: Path) -> bool:
+def _holds_just(path: Path, columns: Types) -> bool:
+    """Whether a table is an earlier one of these results. Any other may hold notes, or somebody's review."""
     try:
-        heads = map(head_of, grids_of(path.name, lambda: path.open("rb")))
-        return any(list(head[0].cells[:5]) in _OUR_HEADERS for head in heads if head)
+        grids = grids_of(path.name, lambda: path.open("rb"))
+        heads = [list(head[0].cells) for head in map(head_of, grids) if head]
     except InputError:
         return False
+    names = [list(columns), list(map(inert, columns))]
+    is_ours = any(len(head) > 5 and head == own[: len(head)] for head in heads for own in names)
+    return is_ours and sum(bool(grid.sheet) for grid in grids) < 2
 
 
 def write_table(writer: Writer, out: Path | None, kind: str, shape: Shape, rows: Iterable[Cells]) -> None:
     if out and out.is_dir():
         out = out / f"documents.{kind}"
-    check_target(writer, out)
+    if out and out.is_file() and out.stat().st_size and not (writer.force or _holds_just(out, shape.columns)):
+        writer.check(out)
+        raise other_content(out)
     with writer.stream(out) if out else nullcontext(sys.stdout.buffer) as stream:
         _SINKS[kind](stream, shape.columns, rows)
         stream.flush()

@@ -1,6 +1,7 @@
 """A table of notes: where its header is, and which columns hold the id and the text."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple
 
 from harness.extraction.grids import BadQuotes, Grid, Opener, Row, grids_of, text_of
 from scorer import Document, InputError
-from scorer.files import composed
+from scorer.files import File, composed
 from scorer.formats.matching import free_id
+from scorer.formats.tables import ID
 from scorer.problems import some
 
 log = logging.getLogger("relboard")
@@ -31,6 +33,10 @@ class Columns(NamedTuple):
 
     id: str | None = None
     text: str | None = None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return "id" if self.id is None else self.id, "text" if self.text is None else self.text
 
 
 def _key(name: object) -> str:
@@ -64,7 +70,7 @@ class Table:
     def of(cls, name: str, opener: Opener, wanted: Columns) -> "Table":
         """The header is the first row that names the text's column, so titles above it need no guessing."""
         heads = [(grid, head_of(grid)) for grid in grids_of(name, opener)]
-        text_name, id_name = wanted.text or "text", wanted.id or "id"
+        id_name, text_name = wanted.names
         found = [
             (grid, row)
             for grid, head in heads
@@ -82,7 +88,7 @@ class Table:
         if id is None and (wanted.id or sum(bool(_key(cell)) for cell in header.cells) > 1):
             raise no_column(name, id_name, header.cells, remedy)
         assert text is not None
-        if id is None and not grid.sheet and not grid.types:
+        if id is None and grid.separator:
             grid = heads[2][0]  # one column needs no separator, and a tab is the least likely in its cells
         return cls(name, grid, header, id, text)
 
@@ -104,10 +110,9 @@ class Table:
         others, names = self._others, list(map(_key, self.header.cells))
         width = max(n for n, name in enumerate(names, 1) if name)
         unnamed = [n for n in range(width) if not names[n]]
-        number = blank = 0
+        number, blank = 0, Counter[str]()
         for line, cells, share in self.grid.rows():
-            # Joined exports repeat their header.
-            if line <= self.header.line or _is_empty(cells) or cells == self.header.cells:
+            if line <= self.header.line or _is_empty(cells) or self._repeats_header(line, cells):
                 continue
             self._refuse_misfit(line, cells, width)
             cells, number = [*cells, *[""] * (width - len(cells))], number + 1
@@ -115,22 +120,51 @@ class Table:
                 log.warning("%s:%d: a column has no name, so it is not carried over.", self.name, line)
                 unnamed = []
             id = str(number) if self.id is None else text_of(cells[self.id]).strip()
-            document = Document(id, text_of(cells[self.text]))
-            blank += not document.text.strip()
+            document = Document(id, self._text(line, cells[self.text]))
+            blank.update(["id"] * (not id) + ["text"] * (not document.text.strip()))
             yield Note(document, number, {name: cells[n] for name, n in others.items()}, share)
         if not number:
             raise InputError(f"{self.name}: there is a header, but no note below it. Check the export.")
-        if blank:
-            log.warning("%s: %d of the %d notes have no text.", self.name, blank, number)
+        for what, count in blank.items():
+            log.warning("%s: %d of the %d notes have no %s.", self.name, count, number, what)
+
+    def _repeats_header(self, line: int, cells: Sequence[Any]) -> bool:
+        """As joined exports do."""
+        if not self.grid.separator or sorted(cells) != sorted(self.header.cells):
+            return False
+        if cells != self.header.cells:
+            raise InputError(
+                f"{self.name}:{line}: here the columns start again in another order. Split the file."
+            )
+        return True
+
+    def _text(self, line: int, cell: object) -> str:
+        if isinstance(cell, bytes):
+            return File(f"{self.name}, row {line}", lambda: cell).decode().text
+        _, *later = (text := text_of(cell)).split("\n")
+        if later and self.grid.separator and all(map(self._is_row, later)):
+            raise InputError(
+                f"{self.name}:{line}: a quotation mark opens this note, and the lines up to the next one look like "
+                "other notes. Export it again with each text in quotation marks."
+            )
+        return text
+
+    def _is_row(self, line: str) -> bool:
+        cells = line.split(self.grid.separator)
+        if self.id is None or not self.id < self.text < len(cells) or not ID.fullmatch(cells[self.id]):
+            return False
+        return not cells[self.text][:1].isdigit()  # 1,3 mg/dl is no id and text
 
     def _refuse_misfit(self, line: int, cells: Sequence[Any], width: int) -> None:
-        if not _is_empty(cells[width:]):
+        # After a separator inside the text, the cells that follow have all moved, even if the last is empty.
+        may_have_moved = self.grid.separator and self.text < width - 1 and len(cells) > len(self.header.cells)
+        if may_have_moved or not _is_empty(cells[width:]):
             raise InputError(
                 f"{self.name}:{line}: this row has more cells than the header's {width}. "
                 "Put a cell that holds the separator in quotation marks, or name every column."
             )
         # A sheet stores no empty cells at the end of a row.
-        if len(cells) <= max(self.id or 0, self.text) and not self.grid.sheet:
+        if len(cells) < width and not self.grid.sheet:
             raise InputError(
                 f"{self.name}:{line}: this row has only {len(cells)} of the header's {width} cells. "
                 "Put a cell that holds a line break in quotation marks, or remove the line."

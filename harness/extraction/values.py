@@ -48,19 +48,29 @@ _MONTH = (
     r"|giugno|luglio|january"
 )
 _FRACTION = r" ?[½¼¾]| y medi[oa]| e mezz[oa]"
-_NOT_A_QUANTITY = re.compile(rf"\+| ?(?:th|nd|rd|st)\b|{_FRACTION}| (?:de )?(?:{_MONTH})", re.IGNORECASE)
+_NOT_A_QUANTITY = re.compile(
+    rf"\+|\"|''| ?(?:th|nd|rd|st)\b|{_FRACTION}| (?:de )?(?:{_MONTH})", re.IGNORECASE
+)
 _PERIOD = r"(?:h|h?or[ae]s?|hours?|min\w*|d[ií]as?|days?|giorn\w+|se(?:tti)?man\w+|weeks?|mes[ei]?s?|months?)"
 _PERIOD_BEFORE = re.compile(rf"(?<![\d/] )(?<![\d/])\b{_PERIOD} $", re.IGNORECASE)
 _PERIOD_AFTER = re.compile(rf" ?{_PERIOD}\b", re.IGNORECASE)
 _SPLIT_DECIMAL = re.compile(r"\d{1,3},\d\d?")
+_LISTED = re.compile(r"\d{2,3},\d{3}")
 _PERCENTAGE = re.compile(r"(?<![\w.,])\d[\d.,]*(?<=\d)%$")
-# As in .5, minus 5, ± 5 and the percentile P5.
-_UNCLEAR_LEAD = re.compile(r"(?:^|[\s<>=(:])[.,]$|(?<!al )(?<!lo )\b(?:menos?|minus) $|± ?$|\b[Pp]$")
+# As in .5, O,5, 12`5, minus 5, ± 5, the percentile P5, the multiple x3 and CD 4.
+_UNCLEAR_LEAD = re.compile(
+    r"(?:^|[\s<>=(:Oo])[.,]$|\d`$|(?<!al )(?<!lo )\b(?:menos?|minus) $|± ?$|\b[Pp]$|[^\W\d] [x×]$|\bCD $"
+)
+_BY_HOW_MUCH = re.compile(
+    r"\b(?:(?:ridott|aumentat|diminuit|sces|salit)[aeio] d(?:i|el)|(?:baj|subi|aument|descendi|disminuy|cay)ó(?: en)?"
+    r"|(?:rose|fell|dropped|(?:in|de)creased|reduced) by) $"
+)
+_SIGN_IN_WORDS = re.compile(r"\bneg(?:ativ\w+)?\b|\(-\)", re.IGNORECASE)
+_TREND = re.compile(r" ?>+ ?")
 _SIGNED_TEST = re.compile(
     r"\b(?:[sa]?be|eb|bd|sds?|ds|gls|[tz])\b|\bbase|e[xc]ces|score|balan[cz]|bilancio|strain|\beje\b|\baxis|\basse\b",
     re.IGNORECASE,
 )
-_NEVER_NEGATIVE = re.compile(r"(?:[mµμnp]?(?:gr?|ui?|iu) ?)?/", re.IGNORECASE)
 
 
 class Value(NamedTuple):
@@ -121,8 +131,10 @@ class _Reader:
 
         lead, is_percentage = _without_percent_sign(self.text[: first.start])
         unit = "%" if is_percentage else closing.unit or first.unit
-        lead, sign = self._without_sign(lead, unit)
+        lead, sign = self._without_sign(lead, self.text[closing.end :])
         comparator = comparator_of(lead, self.text[closing.end :])
+        if previous and self._joins(_TREND, previous, first):  # "12 > 9" is a change, and no limit
+            comparator = ""
         is_part = tied_after or (previous and self._is_tied(previous, first)) or self._goes_on(closing)
         if is_part or comparator is None or sign is None:
             return Value(comparator or "", unit=unit)
@@ -199,9 +211,13 @@ class _Reader:
         if self._joins(_TO, left, right):  # "de 4 a 9" is a change, with two results, or else one range
             low, high = (number_of(term.numeral, self.setting) or 0 for term in (left, right))
             return not left.unit and low <= high and not _CHANGE.search(self.text, 0, left.start)
+        if self._joins(_AND, left, right):  # 120,130 y 145 is a list
+            return not left.unit and bool(_LISTED.fullmatch(left.numeral))
         is_dashed = self._joins(_DASH, left, right) and not (left.unit and right.unit)
         return (
-            not between or is_dashed or any(self._joins(each, left, right) for each in (_COMPOUND, _SPREAD))
+            not between
+            or is_dashed
+            or any(self._joins(each, left, right) for each in (_COMPOUND, _SPREAD, _TREND))
         )
 
     def _goes_on(self, last: _Term) -> bool:
@@ -209,22 +225,22 @@ class _Reader:
         rest = self.text[last.end : self.end].partition("(")[0].partition("[")[0]
         return any(map(str.isdigit, rest)) or bool(_NOT_A_QUANTITY.match(self.text, last.end))
 
-    def _without_sign(self, lead: str, unit: str) -> tuple[str, int | None]:
+    def _without_sign(self, lead: str, after: str) -> tuple[str, int | None]:
         """The text before the sign, and 1, -1, or None where a dash may or may not be a minus."""
         bare = lead.removesuffix(" ")
-        if not bare or bare[-1] not in _DASHES:
-            return lead.removesuffix("+"), None if _UNCLEAR_LEAD.search(lead[-12:]) else 1
-        dash, rest, touches_number = bare[-1], bare[:-1], bare == lead
         may_be_negative = bool(_SIGNED_TEST.search(self.setting.test))
+        if not bare or bare[-1] not in _DASHES:
+            is_unclear = _UNCLEAR_LEAD.search(lead[-12:]) or _BY_HOW_MUCH.search(lead[-24:])
+            is_signed_in_words = may_be_negative and _SIGN_IN_WORDS.search(f"{lead[-16:]} {after[:12]}")
+            return lead.removesuffix("+"), None if is_unclear or is_signed_in_words else 1
+        dash, rest, touches_number = bare[-1], bare[:-1], bare == lead
         if rest[-1:].isalnum() and dash != "−":  # Hb-10.3, but BE-0.1
             return rest, None if may_be_negative else 1
         if rest.endswith(("+", "+/")) or rest.rstrip(" ")[-1:] in ("", "\n"):  # +/-2, or an item of a list
             return rest, None
         if dash == "−" or (touches_number and may_be_negative):
             return rest, -1
-        if touches_number:
-            return rest, None if dash == "—" or rest.endswith(":") or _NEVER_NEGATIVE.match(unit) else -1
-        return rest, None if may_be_negative or len(rest) >= self.start else 1
+        return rest, None if touches_number or may_be_negative or len(rest) >= self.start else 1
 
     def _numbers(self, first: _Term, last: _Term, sign: int, unit: str) -> tuple[float | None, float | None]:
         low = self._number(first, first.exponent or last.exponent, unit)
@@ -233,13 +249,13 @@ class _Reader:
         high = self._number(last, last.exponent, unit)
         # In 150-200.000 the first number may lack its thousands.
         is_range = high is not None and sign * low < high and not 1000 <= low * 1000 <= high
-        return (sign * low, high) if is_range else (None, None)
+        is_cut_short = re.fullmatch(r"\d[.,]\d\d-\d\d", f"{first.numeral}-{last.numeral}")  # pH 7,35-45
+        return (sign * low, high) if is_range and not is_cut_short else (None, None)
 
     def _number(self, term: _Term, exponent: int | None, unit: str) -> float | None:
         is_in_span = self.start <= term.start and term.start + len(term.numeral) <= self.end
-        if (
-            " " in term.numeral and not is_in_span and " 0" not in term.numeral
-        ):  # "125 450" may be two numbers
+        is_round = " 0" in term.numeral or (is_in_span and term.numeral.endswith("00"))
+        if " " in term.numeral and not is_round:  # "125 450" may be two numbers, and "250 103" a lost power
             return None
         number = number_of(term.numeral, self.setting._replace(unit=unit, is_scaled=exponent is not None))
         return number if number is None or not exponent else float(f"{number:f}e{exponent}")

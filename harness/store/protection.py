@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scorer import InputError
 from scorer.files import zip_around
-from scorer.formats import catalogue
+from scorer.formats import catalogue, tables
 from scorer.formats.catalogue import FORMATS, PAIRED
 
 _READABLE = {
@@ -64,7 +64,9 @@ class Protected:
 
 
 def is_text_or_half(file: Path) -> bool:
-    """Whether a file is a plain text, or one of several that make up a document."""
+    """Whether a file is a plain text, a table, or one of several that make up a document."""
+    if file.suffix.lower() in tables.SUFFIXES:
+        return True
     if file.suffix.lower() not in PAIRED:
         return False
     try:

@@ -63,7 +63,9 @@ def for_output(out: Path | None, name: str | None) -> Format:
         raise InputError(f"{name} cannot be written. Give the class a `lines` method.")
     if format is None or not format.can_write or (out is None and (format.is_folder or format.is_binary)):
         fitting = (own for own in FORMATS.values() if out or not (own.is_folder or own.is_binary))
-        writable = ", ".join([*(own.name for own in fitting if own.can_write), "csv"])
+        writable = ", ".join(
+            [*(own.name for own in fitting if own.can_write), "csv", "tsv", *["xlsx", "parquet"] * bool(out)]
+        )
         raise InputError(
             f"{out or 'standard output'}: cannot write this format there. Give --to, one of: {writable}."
         )

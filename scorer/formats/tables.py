@@ -11,9 +11,13 @@ from scorer.problems import InputError
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".feather")
 REMEDY = "Only `predict` reads a table of notes, where the table's own file is named."
 _MOST_TITLE_ROWS = 5
-_ID = re.compile(r"[\w./-]*[0-9][\w./-]*")
+ID = re.compile(r"[\w./-]*[0-9][\w./-]*")
 _NAME_OF_TEXT = re.compile(
     r"(?<![a-z])(te[xs]t(o|ua|e)|text|not[ae]s?|informe|report|referto|body|content)(?![a-z])", re.IGNORECASE
+)
+_HEADED = re.compile(
+    rf"\s*\w+(?P<mark>[\t;,|])(?:\w+(?P=mark))*(?:{_NAME_OF_TEXT.pattern})(?:(?P=mark)\w+)*\s*\n{ID.pattern}(?P=mark)",
+    re.IGNORECASE,
 )
 
 
@@ -26,6 +30,8 @@ def refusal(name: str) -> InputError:
 
 def is_table(text: str) -> bool:
     """Whether the text is rows and columns that hold prose. A note's own table of lab values holds none."""
+    if _HEADED.match(text):  # however uneven its rows are
+        return True
     return any(_holds_notes(_rows(text, delimiter), delimiter) for delimiter in "\t;,|" if delimiter in text)
 
 
@@ -58,7 +64,7 @@ def _holds_notes(rows: list[list[str]], delimiter: str) -> bool:
         if is_header and not is_punctuation and len(cells) > 1 and _is_prose(cells, words=6):
             return True
     # Whatever its header says, or with none, a table gives itself away by an id on each row.
-    ids = [bool(_ID.fullmatch(row[0].strip())) for row in rows]
+    ids = [bool(ID.fullmatch(row[0].strip())) for row in rows]
     has_ids = all(ids[1:]) and sum(ids) > 1
     return has_ids and any(_is_prose(cells, words=3) for cells in columns[1:])
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import subprocess
 import sys
+import time
 import unicodedata
 from datetime import date, datetime
 from pathlib import Path
@@ -126,6 +128,13 @@ def test_an_accent_far_down_a_large_file_is_read(model):
         ("id,text\n1,Urea 1,3 mg/dl\n", "notes.csv:2: this row has more cells"),
         ("id,text\n1,Urea 38\nSodio 140\n", "notes.csv:3: this row has only 1"),
         ('id,text\n1,Urea\n2,"Sodio\n3,Potasio\n', "notes.csv:3: a quotation mark opens"),
+        ("id;text;day\n1;Urea 38\nSodio 140;lunes\n", "notes.csv:2: this row has only 2"),
+        ("text,id,day\nCreatinina 1,3,P1,\n", "notes.csv:2: this row has more cells"),
+        ("id;nhc;text\n1;P1;Urea\nnhc;id;text\n", "notes.csv:3: here the columns start again"),
+        (
+            'id\ttext\n1\t"Me duele\n2\tUrea 38\n3\tTalla 60"\n',
+            "notes.csv:2: a quotation mark opens this note",
+        ),
         ("id,text\n", "no note below it"),
         ("", "Its columns are: (none)"),
     ],
@@ -171,6 +180,57 @@ def test_only_an_earlier_table_of_results_is_replaced(model, out):
     empty = other.read_bytes()
     harness.predict(model, write("notes.csv", "id,text\n1,Urea 38 mg/dl.\n"), out)
     assert other.read_bytes() != empty
+
+
+def test_neither_notes_nor_a_reviewed_table_are_replaced(model):
+    write("notes.csv", "id,text\n1,Urea 38 mg/dl.\n")
+    harness.predict(model, "notes.csv", "out.csv")
+    write("out.csv", Path("out.csv").read_text().replace(",row", ",row,checked"))
+    for out, to in (("out.csv", None), (write("other.csv", CLEAN), "jsonl")):
+        with pytest.raises(InputError, match="--force"):
+            harness.predict(model, "notes.csv", out, to=to)
+
+
+def test_a_dump_with_line_breaks_is_not_one_note(cli, model):
+    ran = cli(
+        "predict", model, write("dump.txt", "id|text\n1|Dolor.\nUrea 44 mg/dl.\n2|Fiebre.\nSodio 140.\n")
+    )
+    assert "dump.txt:3: this row has only 1" in ran.err
+
+
+def test_long_ids_stored_as_floats_and_binary_columns_come_through(model):
+    ids = [1234567890123456.0, 1234567890123457.0, None]
+    pd.DataFrame({"id": ids, "version": [b"\0\xff"] * 3, "text": [b"Urea 38 mg/dl."] * 3}).to_parquet(
+        "notes.parquet"
+    )
+    harness.predict(model, "notes.parquet", "out.csv")
+    found = [(row["document"], row["version"]) for row in rows_in("out.csv")]
+    assert found == [("1234567890123456", "00ff"), ("1234567890123457", "00ff"), ("", "00ff")]
+
+
+def test_extract_loses_no_column(model):
+    loaded, text = harness.load_model(model), "Urea 38 mg/dl."
+    frame = pd.DataFrame([["P1", "a", text, 1, 2]], columns=["nhc", "id", "text", "x", "x"]).set_index("nhc")
+    assert loaded.extract(frame)[["document", "nhc", "x", "x-2"]].values.tolist() == [["a", "P1", 1, 2]]
+    assert loaded.extract(pd.DataFrame([["a", text]]), id_column=0, text_column=1)["document"].tolist() == [
+        "a"
+    ]
+    assert loaded.extract({"id": "a", "text": text})["document"].tolist() == ["a"]
+
+
+def test_a_terminated_run_leaves_no_draft():
+    mine = plugin(
+        "open('started', 'w') and __import__('time').sleep(1) or documents",
+        more="save = load = lambda *_: None",
+    )
+    harness.train("sample", mine, "model")
+    command = [sys.executable, "-m", "harness", "predict", "model", write("a.txt", "Urea"), "--system", mine]
+    with subprocess.Popen([*command, "--out", "out.csv"]) as process:
+        while not Path("started").exists() and process.poll() is None:
+            time.sleep(0.01)
+        assert list(Path().glob(".out.csv*"))
+        process.terminate()
+    assert not list(Path().glob("*out.csv*"))
 
 
 def test_other_formats_get_an_id_for_each_row(model, caplog):

@@ -259,3 +259,35 @@ def test_a_long_note_costs_no_more() -> None:
     started = time.process_time()
     assert {value_of(document, link).value for _ in range(200)} == {1234}
     assert time.process_time() - started < 1
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("es", "{Plaquetas} [250 103/µL]"),
+        ("es", "{Linfocitos} CD [4 500/mm3]"),
+        ("es", "{Leucocitos} [7,250 miles/µl]"),
+        ("en", "{WBC} [7.250 thou/mm3]"),
+        ("es", "Hb 9,1 g/dl, {creatinina} [1.125 mg/dl]"),
+        ("es", "{Glucemias} de [98,110,145 mg/dl]"),
+        ("es", "{Glucemias} [120,130] y 145 mg/dl"),
+        ("en", "{Sodium} -[135 mmol/L]"),
+        ("es", "{Exceso} de bases negativo de [8 mmol/l]"),
+        ("es", "{EB} (-)[5,2]"),
+        ("es", "{EB} [5,2] negativo"),
+        ("es", "{PCR} inf. a [0,5 mg/dl]"),
+        ("es", "{PCR} menor [5 mg/l]"),
+        ("es", "La {saturación} no supera el [88%]"),
+        ("es", "La {Hb} no llega a [5]"),
+        ("es", "{Hb} 12 > [9 g/dl]"),
+        ("it", "{Hb} ridotta di [2 g/dl]"),
+        ("es", "La {Hb} bajó [2 puntos]"),
+        ("es", "{Creatinina} O,[9]"),
+        ("es", "{Hb} 12`[5]"),
+        ("es", "{pH} [7,35-45]"),
+        ("en", "{Height} [5'10]\""),
+        ("es", "{GOT} x[3] VN"),
+    ],
+)
+def test_what_clinicians_type_loosely_gives_no_number(language, marked):
+    assert read(language, marked)[:3] == ("", None, None)
