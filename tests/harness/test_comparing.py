@@ -105,8 +105,8 @@ def test_a_vote_reuses_its_members_runs(cli):
     [
         ("1 / 0", "ZeroDivisionError: division by zero (mine.py:8)"),
         ("__import__('sys').exit(0)", "SystemExit"),
-        ("documents[1:]", "no Document for 101"),
-        ("None", "no Document"),
+        ("documents[1:]", "no answer for document 101"),
+        ("None", "no answer for"),
         ("[d.annotated([Entity('RML', ((5, 9999),))]) for d in documents]", "(5, 9999) is no span"),
         ("[d.annotated([Entity('RML', (5, 9))]) for d in documents]", "malformed"),
         ("not python at all", "SyntaxError"),
