@@ -8,7 +8,7 @@ demo: .venv/installed
 	.venv/bin/relboard compare sample
 
 test: .venv-dev/installed
-	.venv-dev/bin/pytest
+	.venv-dev/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv-dev/installed
 	.venv-dev/bin/ruff check .

@@ -1,10 +1,10 @@
 """DDIExtraction 2013, task 9.2: which pairs of the given drugs interact, and in what way."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from scorer.documents import Document, Entity, Link
 from scorer.metrics.base import Metric, Outcome
-from scorer.metrics.rubric import Weight
+from scorer.metrics.rubric import LabelCount, Weight
 from scorer.metrics.sets import compare
 from scorer.problems import InputError
 from scorer.spans import with_the_text
@@ -51,11 +51,15 @@ class Ddi(Metric):
         def pairs(document: Document, is_typed: bool) -> Mapping[Hashable, Link]:
             return {(k.source.spans, k.target.spans, is_typed and k.label): k for k in document.links()}
 
-        if others := {relation.label for relation in gold.relations} - {*TYPES, NO_TYPE}:
-            raise InputError(
-                f"the gold has the label '{min(others)}', and the ddi metric knows only {', '.join(TYPES)}. "
-                'For other labels, write metric = "strict" and symmetric = true in the task file.'
-            )
         yield from compare(pairs(gold, True), pairs(predicted, True), ("tp", "fp", "fn"))
         detected = "tp_detection", "fp_detection", "fn_detection"
         yield from compare(pairs(gold, False), pairs(predicted, False), detected)
+
+    def tally_by_label(self, outcomes: Iterable[Outcome]) -> list[LabelCount]:
+        counts = super().tally_by_label(outcomes)
+        if others := {count.label for count in counts if count.gold} - {*TYPES, NO_TYPE}:
+            raise InputError(
+                f"the gold has the label '{min(others)}', and the ddi metric averages over {', '.join(TYPES)}. "
+                'For other labels, write metric = "strict" and symmetric = true in the task file.'
+            )
+        return counts

@@ -134,7 +134,7 @@ def test_a_bare_check_runs_no_command_that_a_record_holds():
         ("raise SystemExit(3)", "ended with exit status 3."),
         ("print('{}')", "wrote nothing to {output}"),
         ("import sys\nopen(sys.argv[2], 'w').write('Done!')", "output.jsonl:1: this line is not valid JSON"),
-        ("import sys\nopen(sys.argv[2], 'w').write('{\"id\": 101}')", "no Document for 105"),
+        ("import sys\nopen(sys.argv[2], 'w').write('{\"id\": 101}')", "no answer for document 105"),
     ],
 )
 def test_a_failure_says_why_and_costs_no_other_result(cli, program, message):
