@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from harness.extraction import sinks
-from harness.runs.plan import to_predict
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
@@ -47,7 +46,7 @@ def export(
     if not to and not isinstance(format, str) and format.is_folder and corpus.output_format.is_folder:
         format = corpus.output_format  # brat as the task has it, which may be one pair of files
     chosen = corpus.scenarios(split)[0] if scenario is None else corpus.task.scenario(scenario)
-    documents = _training(corpus, split) if training else to_predict(corpus, corpus.documents(split, chosen))
+    documents = _training(corpus, split) if training else corpus.to_predict(corpus.documents(split, chosen))
     if split == "train" and corpus.is_folded:
         log.warning("These include the dev documents. To train for dev, export --split dev --training.")
     if scenario is None and corpus.scenarios(split)[1:] and not training:

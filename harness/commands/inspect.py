@@ -120,7 +120,7 @@ def _splits(corpus: Corpus) -> Iterator[tuple[str, list[Document]]]:
             documents = corpus.read(source)
             yield (
                 f"{split} {first}" if sources[1:] else split,
-                list(filter(corpus.metric.is_scored, documents)) or documents,
+                corpus.to_predict(documents),
             )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.runs.answers import checked_answers
-from harness.submissions.base import Part, Submission, sharing
+from harness.submissions.base import Layout, Part, Submission, sharing
 from harness.submissions.finding import answering, identify, layout_of, parts_in_any_format, served
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
@@ -25,16 +25,20 @@ class AnswerFile:
     _readings: dict[object, Reading] = field(default_factory=dict, compare=False)
 
     @cached_property
+    def _layout(self) -> Layout:
+        return layout_of(self.corpus)
+
+    @cached_property
     def _parts(self) -> list[Part]:
         submission = Submission.at(self.corpus, self.path)
-        parts = parts_in_any_format(layout_of(self.corpus), submission, self.split)
+        parts = parts_in_any_format(self._layout, submission, self.split)
         if len({part.run for part in parts}) > 1:
             raise InputError(f"{self.path} holds several runs. Name the file or folder of one.")
         return parts
 
     def part_for(self, scenario: Scenario) -> Part | None:
         """That in the scenario's place. A lone answer serves every scenario that has the same documents."""
-        corpus, layout = self.corpus, layout_of(self.corpus)
+        corpus, layout = self.corpus, self._layout
         parts = answering(layout, corpus, self._parts, scenario.number)
         if not parts or (first := parts[0]).scenario:
             return next(iter(parts), None)

@@ -109,7 +109,7 @@ class Run:
 
     def _gold(self, scenario: Scenario, fold: Fold | None) -> list[Document]:
         documents = self.corpus.fold(fold) if fold else self.corpus.documents(self.split, scenario)
-        return documents if self.everything else to_predict(self.corpus, documents)
+        return documents if self.everything else self.corpus.to_predict(documents)
 
     @cached_property
     def _inputs(self) -> dict[Fold | None, list[list[Document]]]:
@@ -187,11 +187,6 @@ class Run:
             environment={key: value for output in done for key, value in output.environment.items()},
             reported=dict(sum((Counter(output.reported) for output in done), Counter[str]())),
         )
-
-
-def to_predict(corpus: Corpus, documents: list[Document]) -> list[Document]:
-    """The scored ones. Of a blind file, any may be."""
-    return list(filter(corpus.metric.is_scored, documents)) or documents
 
 
 def protected_by(runs: Sequence[Run]) -> Protected:

@@ -151,6 +151,10 @@ class Corpus:
             raise InputError(f"scenario {scenario.number} of {self.task.name} has no {split} split.")
         return self.read(scenario.sources[split])
 
+    def to_predict(self, documents: list[Document]) -> list[Document]:
+        """The scored ones. Of a blind file, any may be."""
+        return list(filter(self.metric.is_scored, documents)) or documents
+
     def has_gold(self, split: str) -> bool:
         documents = (d for scenario in self.scenarios(split) for d in self.documents(split, scenario))
         return any(map(self.metric.has_gold, documents))

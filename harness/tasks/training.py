@@ -109,9 +109,8 @@ class TrainingData:
         return documents
 
     def _scored_files(self, split: str) -> list[Document]:
-        """Of a blind file, any document may be scored."""
         files = map(self.corpus.read, self.corpus.task.sources(split))
-        return [d for own in files for d in list(filter(self.corpus.metric.is_scored, own)) or own]
+        return [d for own in files for d in self.corpus.to_predict(own)]
 
     def _dev(self, fold: Fold | None, has_train: bool) -> list[Document]:
         corpus = self.corpus

@@ -1,26 +1,14 @@
 """The three measures of BioCreative V CDR. Each compares two sets, with no partial credit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from scorer.concepts import UNKNOWN, bare, canonical
 from scorer.documents import Document, Entity
-from scorer.metrics.base import Item, Metric, Outcome
-from scorer.metrics.rubric import Weight
-from scorer.metrics.sets import compare
+from scorer.metrics.base import Metric, Outcome
+from scorer.metrics.sets import biocreative_verdicts, compare_as_biocreative
 
 CHEMICAL, DISEASE, INDUCES = "Chemical", "Disease", "CID"
-
-
-def _verdicts(subtask: str) -> Mapping[str, Weight]:
-    weights = {"tp": (1, 1, 1), "fp": (0, 1, 0), "fn": (0, 0, 1), "ignored": (0, 0, 0)}
-    return {verdict: Weight(*weight, subtask) for verdict, weight in weights.items()}
-
-
-def _judged(gold: Mapping[Any, Item], predicted: Mapping[Any, Item]) -> Iterator[Outcome]:
-    """The official scorer never looks at a document that has no gold of the kind that it is asked about."""
-    return compare(gold, predicted, ("tp", "fp" if gold else "ignored", "fn"))
 
 
 class _Cdr(Metric):
@@ -39,14 +27,14 @@ class CdrRelations(_Cdr):
 
     name = "cdr-relations"
     on_concepts = True
-    verdicts = _verdicts("B")
+    verdicts = biocreative_verdicts("B")
 
     def normalised(self, document: Document) -> Document:
         induced = (replace(r, detail="") for r in document.concept_relations if r.label == INDUCES)
         return document.annotated(concept_relations=(canonical(r, is_unordered=False) for r in induced))
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
-        return _judged(*({r: r for r in own.concept_relations} for own in (gold, predicted)))
+        return compare_as_biocreative(*({r: r for r in own.concept_relations} for own in (gold, predicted)))
 
 
 class CdrIds(_Cdr):
@@ -54,7 +42,7 @@ class CdrIds(_Cdr):
 
     name = "cdr-disease-ids"
     on_concepts = False
-    verdicts = _verdicts("A")
+    verdicts = biocreative_verdicts("A")
 
     def normalised(self, document: Document) -> Document:
         first: dict[str, Entity] = {}
@@ -65,7 +53,9 @@ class CdrIds(_Cdr):
         return replace(document, entities=tuple(first.values()), relations=(), concept_relations=())
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
-        return _judged(*({bare(e.concepts[0]): e for e in own.entities} for own in (gold, predicted)))
+        return compare_as_biocreative(
+            *({bare(e.concepts[0]): e for e in own.entities} for own in (gold, predicted))
+        )
 
 
 class CdrMentions(_Cdr):
@@ -73,7 +63,7 @@ class CdrMentions(_Cdr):
 
     name = "cdr-mentions"
     on_concepts = False
-    verdicts = _verdicts("A")
+    verdicts = biocreative_verdicts("A")
 
     def normalised(self, document: Document) -> Document:
         typed = (entity for entity in document.entities if entity.label in (CHEMICAL, DISEASE))
@@ -81,6 +71,6 @@ class CdrMentions(_Cdr):
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         for label in (CHEMICAL, DISEASE):
-            yield from _judged(
+            yield from compare_as_biocreative(
                 *({e: e for e in own.entities if e.label == label} for own in (gold, predicted))
             )

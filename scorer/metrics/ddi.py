@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from scorer.documents import Document, Entity, Link
 from scorer.metrics.base import Metric, Outcome
 from scorer.metrics.rubric import LabelCount, Weight
-from scorer.metrics.sets import compare
+from scorer.metrics.sets import compare, set_verdicts
 from scorer.problems import InputError
 from scorer.spans import with_the_text
 
@@ -27,11 +27,7 @@ class Ddi(Metric):
     takes = ()
     on_concepts = False
     has_direction = False
-    verdicts: Mapping[str, Weight] = {
-        verdict + ending: Weight(*weight, subtask)
-        for ending, subtask in (("", "B"), ("_detection", "D"))
-        for verdict, weight in (("tp", (1, 1, 1)), ("fp", (0, 1, 0)), ("fn", (0, 0, 1)))
-    }
+    verdicts: Mapping[str, Weight] = set_verdicts("B") | set_verdicts("D", "_detection")
     beside: Mapping[str, str] = {"detection": "D"}
     labels = TYPES
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from scorer.concepts import canonical
 from scorer.documents import Document, Entity, Link
@@ -16,7 +16,14 @@ _Items = Mapping[Hashable, Item]
 _Links = Mapping[Hashable, Link]
 _Partners = Mapping[Hashable, Hashable]
 
-_RELATION_VERDICTS = {"tp": Weight(1, 1, 1, "B"), "fp": Weight(0, 1, 0, "B"), "fn": Weight(0, 0, 1, "B")}
+
+def set_verdicts(subtask: str, ending: str = "") -> dict[str, Weight]:
+    weights = {"tp": (1, 1, 1), "fp": (0, 1, 0), "fn": (0, 0, 1)}
+    return {verdict + ending: Weight(*weight, subtask) for verdict, weight in weights.items()}
+
+
+def biocreative_verdicts(subtask: str) -> dict[str, Weight]:
+    return set_verdicts(subtask) | {"ignored": Weight(0, 0, 0, subtask)}
 
 
 def compare(
@@ -31,6 +38,13 @@ def compare(
     yield from (Outcome(lost, item, None) for key, item in gold.items() if key not in taken)
 
 
+def compare_as_biocreative(
+    gold: Mapping[Any, Item], predicted: Mapping[Any, Item], *, paired: _Partners | None = None
+) -> Iterator[Outcome]:
+    """The scorer of CDR and TESTLINK never looks at a document that has no gold of the kind asked about."""
+    return compare(gold, predicted, ("tp", "fp" if gold else "ignored", "fn"), paired)
+
+
 def _ways(link: Link, is_unordered: bool) -> list[tuple[Entity, Entity]]:
     ends = link.source, link.target
     return [ends, ends[::-1]] if is_unordered else [ends]
@@ -43,7 +57,7 @@ class Testlink(Metric):
     takes = ("symmetric", "match")
     links_only = True
     on_concepts = False
-    verdicts: Mapping[str, Weight] = _RELATION_VERDICTS | {"ignored": Weight(0, 0, 0, "B")}
+    verdicts: Mapping[str, Weight] = biocreative_verdicts("B")
     unofficial = "ignored"
 
     def with_options(self, options: Options) -> Self:
@@ -57,8 +71,7 @@ class Testlink(Metric):
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         wanted, found = self._links(gold), self._links(predicted)
         paired = partners(wanted, found, self._fits) if self.options.match == "overlap" else None
-        # The official scorer never looks at a document that has no gold relation.
-        return compare(wanted, found, ("tp", "fp" if gold.relations else "ignored", "fn"), paired)
+        return compare_as_biocreative(wanted, found, paired=paired)
 
     def _links(self, document: Document) -> _Links:
         if self.options.symmetric:
@@ -135,7 +148,7 @@ class Concepts(Metric):
     name = "concepts"
     takes = ("symmetric", "average")
     on_concepts = True
-    verdicts: Mapping[str, Weight] = _RELATION_VERDICTS
+    verdicts: Mapping[str, Weight] = set_verdicts("B")
 
     def has_gold(self, document: Document) -> bool:
         return bool(document.concept_relations)  # a blind test set may well give the mentions
