@@ -1,16 +1,20 @@
 """Commands that run systems and read their records."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click import argument, command, option
 
 import harness
 from harness.cli import shared
-from harness.cli.shared import show, show_sheets
+from harness.cli.shared import show_as, show_sheets
+
+if TYPE_CHECKING:
+    from harness.reports.report import Report
 
 
 def _sweeps(
@@ -19,10 +23,21 @@ def _sweeps(
     return {key: values.split(",") for key, values in shared.pairs(context, parameter, written).items()}
 
 
+_REPORT_OPTIONS = [
+    option("--summary", is_flag=True, help="One table, of systems by tasks and scenarios."),
+    option("--format", help="md, tex, csv, html or json. Default: by --out."),
+    option("--out", type=Path, help="Write to this file."),
+    option("--plot", type=Path, help="Draw it in this .svg, .pdf or .png file."),
+    option("--plot-kind", metavar="KIND", help="intervals, precision-recall, curve or sweep."),
+    option("--show-test", is_flag=True, help="Let an HTML page quote a test set that is not public."),
+    option("--no-text", is_flag=True, help="Let an HTML page quote no corpus text."),
+    shared.as_json,
+]
 _RUN_OPTIONS = [
     option("--split", default="dev", help="dev, holdout or test."),
     option("--folds", type=int, help="Cross-validate over this many folds."),
     shared.train_on,
+    option("--train-share", default="1", metavar="A,B", help="Train on these shares, such as 0.1,0.5,1."),
     shared.seed,
     option("--seeds", default=1, help="Repeat with this many seeds."),
     shared.settings,
@@ -34,56 +49,58 @@ _RUN_OPTIONS = [
     shared.jobs,
     option("--scheduler", metavar="ADDRESS", help="Run the jobs on a Dask cluster."),
     option("--fresh", is_flag=True, help="Train and predict again, whatever is cached."),
-    shared.as_json,
+    *_REPORT_OPTIONS,
 ]
 
 
-def _run_options(function: Callable[..., None]) -> Callable[..., None]:
-    for add_option in reversed(_RUN_OPTIONS):  # as stacked decorators apply, from the last
-        function = add_option(function)
-    return function
+_Command = Callable[..., None]
+_TASKS_AND_SYSTEM = f"{shared.TASK} Several are joined by commas. {shared.SYSTEM}"
 
 
-@command(epilog=shared.TASK_AND_SYSTEM)
+def _with(options: Sequence[Callable[[_Command], _Command]]) -> Callable[[_Command], _Command]:
+    """Applies them as stacked decorators would, from the last."""
+    return lambda function: reduce(lambda own, add_option: add_option(own), reversed(options), function)
+
+
+def _report(verb: Callable[..., "Report"], as_json: bool, format: str | None, **choices: Any) -> None:
+    format = "json" if as_json else format
+    show_as(verb(format=format, **choices), None if choices["out"] else format or "text")
+
+
+@command(epilog=_TASKS_AND_SYSTEM)
 @argument("task")
 @argument("systems", nargs=-1, metavar="[SYSTEM]...")
-@_run_options
-def compare(as_json: bool, **choices: Any) -> None:
+@_with(_RUN_OPTIONS)
+def compare(**choices: Any) -> None:
     """Run systems, score them, and print the leaderboard.
 
     With no SYSTEM, it runs every system that needs no download.
     """
-    show(harness.compare(**choices), as_json)
+    _report(harness.compare, **choices)
 
 
-@command(epilog=shared.TASK_AND_SYSTEM)
+@command(epilog=_TASKS_AND_SYSTEM)
 @argument("task")
 @argument("system")
-@_run_options
-def run(system: str, as_json: bool, **choices: Any) -> None:
+@_with(_RUN_OPTIONS)
+def run(system: str, **choices: Any) -> None:
     """Run one system, and print its scores."""
     # `harness.run` raises where a system fails, and would print nothing of the seeds that did not.
-    show(harness.compare(systems=[system], **choices), as_json)
+    _report(harness.compare, systems=[system], **choices)
 
 
-@command(epilog=shared.TASK)
+@command(epilog=f"{shared.TASK} Several are joined by commas. SYSTEM is a recorded system, or a row's name.")
 @argument("task", required=False)
+@argument("systems", nargs=-1, metavar="[SYSTEM]...")
 @shared.split
-@option("--format", help="md, tex, csv, html or json. Default: by --out.")
-@option("--out", type=Path, help="Write to this file.")
 @option("--history", is_flag=True, help="F1 by version, from git.")
-@shared.as_json
-def leaderboard(format: str | None, out: Path | None, as_json: bool, **choices: Any) -> None:
+@_with(_REPORT_OPTIONS)
+def leaderboard(**choices: Any) -> None:
     """Render the recorded runs, with the published results.
 
-    With no TASK, it renders those of every task.
+    With no TASK, it renders those of every task, after a summary.
     """
-    format = "json" if as_json else format
-    report = harness.leaderboard(out=out, format=format, **choices)
-    if format and not out:
-        sys.stdout.write(report.render(format))
-    elif not out:
-        show_sheets(report.sheets())
+    _report(harness.leaderboard, **choices)
 
 
 @command(epilog=shared.TASK_AND_SYSTEM)
@@ -97,6 +114,7 @@ def leaderboard(format: str | None, out: Path | None, as_json: bool, **choices: 
 @option("--record", is_flag=True, help="Accept the new figures.")
 @option("--format", type=click.Choice(["md"]), help="Print Markdown, for a pull request.")
 @option("--out", type=Path, help="Also write the report here, as Markdown.")
+@option("--show-test", is_flag=True, help="List the changes in a test set that is not public.")
 @shared.jobs
 def check(format: str | None, out: Path | None, **choices: Any) -> None:
     """Rerun the recorded systems, and fail if F1 has fallen.

@@ -58,10 +58,15 @@ def show_sheets(sheets: Iterable["Sheet"]) -> None:
 
 
 def show(report: "Report", as_json: bool) -> None:
-    if as_json:
-        sys.stdout.write(report.render("json"))
-    else:
+    show_as(report, "json" if as_json else "text")
+
+
+def show_as(report: "Report", format: str | None) -> None:
+    """Without a format, only the failures are shown."""
+    if format == "text":
         show_sheets(report.sheets())
+    elif format:
+        sys.stdout.write(report.render(format))
     for name, cause in dict.fromkeys((failure.name, failure.cause) for failure in report.failures):
         print(f"{name} failed: {cause}", file=sys.stderr)
     if report.failures:

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from harness.reports.sheet import Sheet
-from harness.runs.recipe import VOTE_OPTIONS, Recipe, setting_text
+from harness.runs.recipe import VOTE_OPTIONS, Recipe
 from harness.runs.references import system_file
+from harness.store.records import setting_text
 from harness.tasks.fetch import is_fetched
 from harness.tasks.task import builtin_names, find_task
 from systems import registry

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from harness.failures import Failure
 from harness.reports import leaderboards
 from harness.reports.analysis import Analysis, described
+from harness.reports.disclosure import Disclosure
 from harness.reports.sheet import markdown
 from harness.reports.tables import SIGNIFICANCE, title_of
 from harness.reports.verdict import Change, Check
 from harness.runs.executors import Workers
 from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, overridden, reject_unused
-from harness.runs.references import canonical, files_behind
+from harness.runs.references import files_behind, records_named
 from harness.runs.runner import scored
 from harness.store import history, shelf
 from harness.store.records import Record, Result
@@ -23,6 +24,7 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
+from scorer.documents import Given
 from systems.options import plain
 
 _SEEDS_FOR_A_SPREAD = 3
@@ -48,6 +50,7 @@ def check(
     record: bool = False,
     jobs: int = 1,
     out: str | Path | None = None,
+    show_test: bool = False,
 ) -> Check:
     """Trains the recorded systems again, with today's code and defaults. The result is true if it passed.
 
@@ -62,6 +65,7 @@ def check(
         record: Accept the new figures.
         jobs: How many jobs run at once.
         out: A file for the report, as Markdown.
+        show_test: List the test annotations that were lost and gained, even where that gold is not public.
 
     Example:
         >>> assert check("sample", "crf", tolerance=0.01)
@@ -100,7 +104,7 @@ def check(
         writer.check(Path(out))
 
     reruns = _carry_out(planned, Workers(jobs, fresh=True), outcome)
-    _judge(reruns, tolerance, outcome)
+    _judge(reruns, tolerance, Disclosure(show_test), outcome)
     if record and reruns:
         # With other settings a run is a new row. With none, a new name comes from new defaults.
         leaderboards.keep([rerun.new for rerun in reruns], [] if settings else [r.old for r in reruns])
@@ -114,14 +118,7 @@ def _stored(
 ) -> list[Record]:
     folder = shelf.recorded_name(task) if task else None
     found = history.records_at(against, folder) if against else shelf.load_all(folder)
-
-    def is_named(record: Record, name: str) -> bool:
-        return name == record.name or bool(record.system and canonical(record.system) == canonical(name))
-
-    found = [
-        r for r in found if split in (None, r.split) and (not names or any(is_named(r, n) for n in names))
-    ]
-    absent = [name for name in names if not any(is_named(record, name) for record in found)]
+    found, absent = records_named([record for record in found if split in (None, record.split)], names)
     if absent or not found:
         what = " of ".join(filter(None, ["record", ", ".join(absent)])) + (f" for {folder}" if folder else "")
         raise InputError(
@@ -178,7 +175,8 @@ def _rerun_of(old: Record, data: TrainingData, settings: Settings) -> Run:
             "Record the run again with today's options, and remove this record."
         )
     train_on = old.train_on if old.chose_train_on else None
-    return Run(data, recipe, old.split, old.seed or 0, train_on, "targets" if old.given else "")
+    given: Given = "targets" if old.given else ""
+    return Run(data, recipe, old.split, old.seed or 0, train_on, given, train_share=old.train_share)
 
 
 def _carry_out(planned: Sequence[tuple[Record, Run]], workers: Workers, outcome: Check) -> list[_Rerun]:
@@ -192,7 +190,7 @@ def _carry_out(planned: Sequence[tuple[Record, Run]], workers: Workers, outcome:
     return reruns
 
 
-def _judge(reruns: Sequence[_Rerun], tolerance: float, outcome: Check) -> None:
+def _judge(reruns: Sequence[_Rerun], tolerance: float, disclosure: Disclosure, outcome: Check) -> None:
     for rerun in reruns:
         old, new = rerun.old, rerun.new
         if moved := [
@@ -202,8 +200,9 @@ def _judge(reruns: Sequence[_Rerun], tolerance: float, outcome: Check) -> None:
             outcome.notes.append(f"{old.name} ran with {now}.")
         if new.name != old.name and new.settings == old.settings:
             outcome.notes.append(f"{old.name} was rerun with what was set for it. Today that is {new.name}.")
+        seeds = [own for own in reruns if own.old.row == old.row]
         try:
-            outcome.changes += _changes(rerun, [own for own in reruns if own.old.row == old.row], tolerance)
+            outcome.changes += _changes(rerun, seeds, tolerance, disclosure.hides_gold(old))
         except InputError as error:
             # Other gold, another metric or a lost scenario is no error where the new figures are accepted.
             (outcome.notes if outcome.accepted else outcome.errors).append(f"{old.name}: {error}")
@@ -211,7 +210,7 @@ def _judge(reruns: Sequence[_Rerun], tolerance: float, outcome: Check) -> None:
     outcome.changes.sort(key=lambda change: change.order)
 
 
-def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float) -> list[Change]:
+def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float, is_hidden: bool) -> list[Change]:
     corpus, old, new = rerun
     changes = []
     for result in old.views:
@@ -236,6 +235,7 @@ def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float) -> list[C
                 gained=[f"{d.id}: {described(d, item)}" for d, item in now.found_beyond(before)],
                 is_drop=is_drop or (fall > 0 and p < SIGNIFICANCE),
                 is_itemised=before.metric.explains,
+                is_hidden=is_hidden,
                 part=result.part,
             )
         )

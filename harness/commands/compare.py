@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from harness.failures import Failure
 from harness.places import runs_folder
 from harness.reports import leaderboards
+from harness.reports.disclosure import Disclosure
+from harness.reports.presentation import Presentation
 from harness.reports.report import Report
 from harness.runs import comparison
 from harness.runs.executors import Workers
 from harness.runs.job import Output
-from harness.runs.plan import Run
+from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Settings
 from harness.runs.runner import carry_out, scored
 from harness.store import shelf
@@ -21,17 +24,19 @@ from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
+from scorer.documents import Given
 
 log = logging.getLogger("relboard")
 
 
 def compare(
-    task: str | Path,
+    task: comparison.Tasks,
     systems: str | Sequence[str] = (),
     *more: str,
     split: str = "dev",
     folds: int | None = None,
     train_on: str | Sequence[str] | None = None,
+    train_share: comparison.Shares = 1.0,
     seed: int = 0,
     seeds: int = 1,
     settings: Settings | None = None,
@@ -41,18 +46,26 @@ def compare(
     jobs: int = 1,
     scheduler: str | None = None,
     fresh: bool = False,
+    summary: bool = False,
+    out: str | Path | None = None,
+    format: str | None = None,
+    plot: str | Path | None = None,
+    plot_kind: str | None = None,
+    show_test: bool = False,
+    no_text: bool = False,
 ) -> Report:
     """Runs what has not been run, scores it, and ranks it.
 
     A system that fails is listed in the report's `failures`, and costs the others nothing.
 
     Args:
-        task: A task's name or file.
+        task: A task's name or file, or several.
         systems: Names, votes such as `crf+word2vec`, system files, or `file.py:Class`.
             By default, all that need no download.
         split: `dev`, `holdout` or `test`.
         folds: Cross-validate over this many folds of the training files, in place of a split.
         train_on: Splits and other tasks. Each system has a default.
+        train_share: The share of the training documents to use. Several give a learning curve.
         seed: The first seed.
         seeds: How many seeds to run.
         settings: Options, by `key` or `SYSTEM.key`.
@@ -62,6 +75,13 @@ def compare(
         jobs: How many jobs run at once.
         scheduler: The address of a Dask cluster to run them on.
         fresh: Train and predict again, whatever is cached.
+        summary: One table, of systems by tasks and scenarios.
+        out: A file to write the report to.
+        format: That file's format: md, tex, csv, html or json. By default, its ending.
+        plot: An SVG, PDF or PNG file to draw it in.
+        plot_kind: `intervals`, `precision-recall`, `curve` or `sweep`. By default, it follows what was run.
+        show_test: Let an HTML page quote a test set whose gold is not public.
+        no_text: Let an HTML page quote no corpus at all.
 
     Example:
         >>> print(compare("sample", ["crf", "word2vec"], seeds=3, settings={"word2vec.size": 50}))
@@ -71,33 +91,59 @@ def compare(
     if folds is not None and split != "dev":
         raise InputError("--folds makes its own split. Drop either --folds or --split.")
     split = split if folds is None else f"cv{max(folds, 0)}"
-    workers, data = Workers(jobs, scheduler, fresh), TrainingData(Corpus(task))
-    if record:
-        shelf.refuse_namesake(data.corpus.task)
+    workers, shares = Workers(jobs, scheduler, fresh), comparison.shares_of(train_share)
+    corpora = _corpora(task, record)
     names = [*([systems] if isinstance(systems, str) else systems), *more] or comparison.without_download()
     recipes, failures = comparison.recipes_of(names, settings or {}, sweep or {})
-    runs = comparison.distinct(
-        [
-            Run(data, recipe, split, seed + n, train_on, "targets" if gold_targets else "")
-            for recipe in recipes
-            for n in range(seeds)
-        ]
-    )
+    given: Given = "targets" if gold_targets else ""
+    runs = []
+    for data in map(TrainingData, corpora):
+        runs += comparison.distinct(
+            [
+                Run(data, recipe, split, seed + n, train_on, given, train_share=share)
+                for recipe, share, n in product(recipes, shares, range(seeds))
+            ]
+        )
 
-    if not data.corpus.has_gold(split):
-        return Report.of([], failures + _predict_unscored(runs, workers), published=())
+    is_swept = any(len(values) > 1 for values in (sweep or {}).values())
+    kind = plot_kind or ("curve" if shares[1:] else "sweep" if is_swept else "intervals")
+    shown = Presentation(summary, out, format, plot, kind, Disclosure(show_test, no_text))
+    writer = Writer(protected_by(runs) | shelf.protection([])) if out or plot else Writer()
+    shown.check(writer)
+
+    failures += _predict_unscored([own for own in runs if not own.corpus.has_gold(split)], workers)
+    done = _records([own for own in runs if own.corpus.has_gold(split)], workers, record, failures)
+    report = Report.of(done, failures, published=(), order=[corpus.task.name for corpus in corpora])
+    return shown.deliver(report, writer)
+
+
+def _corpora(tasks: comparison.Tasks, will_record: bool) -> list[Corpus]:
+    by_name: dict[str, Corpus] = {}
+    for corpus in map(Corpus, comparison.task_names(tasks)):
+        task, first = corpus.task, by_name.setdefault(corpus.task.name, corpus).task
+        if not task.file.samefile(first.file):
+            raise InputError(
+                f"{first.file} and {task.file} are both called {task.name}. "
+                f'Give one a name of its own, with a line such as: name = "{task.name}-2"'
+            )
+        if will_record:
+            shelf.refuse_namesake(task)
+    return list(by_name.values())
+
+
+def _records(runs: Sequence[Run], workers: Workers, keep: bool, failures: list[Failure]) -> list[Record]:
     done = []
     for _, outcome in scored(runs, workers):
         if isinstance(outcome, Failure):
             failures.append(outcome)
             continue
         done.append(outcome)
-        if record and outcome.results:
+        if keep and outcome.results:
             leaderboards.keep([outcome])
-    return Report.of(sorted(done, key=lambda own: own.seed or 0), failures, published=())
+    return sorted(done, key=lambda own: own.seed or 0)
 
 
-def run(task: str | Path, system: str, **choices: Any) -> Report:
+def run(task: comparison.Tasks, system: str, **choices: Any) -> Report:
     """One system, with the choices of `compare`. Its failure is raised.
 
     Example:

@@ -1,10 +1,16 @@
 """Renders the recorded runs."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.places import leaderboards_folder
+from harness.reports.disclosure import Disclosure
+from harness.reports.presentation import Presentation
 from harness.reports.report import Report
 from harness.reports.versions import history_sheets
+from harness.runs.comparison import Tasks, task_names
+from harness.runs.references import records_named
 from harness.store import shelf
 from harness.store.history import revisions
 from harness.store.protection import Protected
@@ -16,53 +22,76 @@ from scorer.problems import unknown
 
 
 def leaderboard(
-    task: str | Path | None = None,
+    task: Tasks | None = None,
+    systems: str | Sequence[str] = (),
     *,
     split: str | None = None,
     history: bool = False,
+    summary: bool = False,
     out: str | Path | None = None,
     format: str | None = None,
+    plot: str | Path | None = None,
+    plot_kind: str | None = None,
+    show_test: bool = False,
+    no_text: bool = False,
 ) -> Report:
     """The recorded runs, with the published results.
 
     Args:
-        task: A task's name or file. By default, every task.
+        task: A task's name or file, or several. By default, every task, after a summary of them all.
+        systems: Only these systems, or rows of these names.
         split: Only this split.
         history: F1 by version, from git, in place of the tables.
+        summary: One table, of systems by tasks and scenarios.
         out: A file to write it to.
         format: That file's format: md, tex, csv, html or json. By default, its ending.
+        plot: An SVG, PDF or PNG file to draw it in.
+        plot_kind: `intervals`, which is the default, `precision-recall`, `curve` or `sweep`.
+        show_test: Let the page quote a test set whose gold is not public.
+        no_text: Let the page quote no corpus at all.
 
     Example:
-        >>> leaderboard("testlink-es", split="holdout").render("tex")
+        >>> leaderboard(["testlink-es", "testlink-eu"], split="holdout", summary=True).render("tex")
     """
-    name = shelf.recorded_name(task) if task else None
-    found = shelf.load_all(name)
+    if history and (summary or plot):
+        raise InputError("--history has no summary and no plot. Drop it, or drop --summary and --plot.")
+    given = task_names(task) if task else []
+    folders = list(dict.fromkeys(map(shelf.recorded_name, given)))
+    files = {shelf.recorded_name(name): Path(name) for name in given if Path(name).is_file()}
+    found = [record for folder in folders for record in shelf.load_all(folder)] if task else shelf.load_all()
     splits = dict.fromkeys(["dev", "holdout", "test", *(record.split for record in found)])
     if split and split not in splits:
         raise InputError(unknown("split", split, splits))
-    report = _history(name, split) if history else _standing(name, split, found)
-    report.task_file = Path(task) if task and Path(task).is_file() else None
-    if out:
-        text = report.render(format or Path(out).suffix[1:].lower() or "md")
-        named = Protected([Path(task)] if task else [])
-        Writer(shelf.protection(found) | named).text(Path(out), text)
-    return report
+
+    shown = Presentation(summary, out, format, plot, plot_kind or "intervals", Disclosure(show_test, no_text))
+    writer = Writer(shelf.protection(found) | Protected(files.values())) if out or plot else Writer()
+    shown.check(writer)
+    names = [systems] if isinstance(systems, str) else list(systems)
+    report = _history(folders, split, names) if history else _standing(folders, split, names, found)
+    return shown.deliver(replace(report, task_files=files), writer)
 
 
-def _history(name: str | None, split: str | None) -> Report:
-    sheets = history_sheets([old for old in revisions(name) if split in (None, old.record.split)])
-    if not sheets:
+def _history(folders: Sequence[str], split: str | None, names: Sequence[str]) -> Report:
+    found = [old for folder in folders for old in revisions(folder)] if folders else list(revisions(None))
+    wanted = {id(record) for record in _chosen([old.record for old in found], split, names)}
+    if not (sheets := history_sheets([old for old in found if id(old.record) in wanted])):
         raise InputError("no such record has been committed yet, so there is no history.")
     return Report([], extras=sheets)
 
 
-def _standing(name: str | None, split: str | None, found: list[Record]) -> Report:
-    tasks = [name] if name else builtin_names()
-    report = Report.of(
-        [r for r in found if split in (None, r.split)], published=tasks if split in (None, "test") else ()
-    )
+def _standing(folders: Sequence[str], split: str | None, names: Sequence[str], found: list[Record]) -> Report:
+    apart = (folders or builtin_names()) if split in (None, "test") else ()
+    report = Report.of(_chosen(found, split, names), published=None if names else apart, order=folders)
     if not report.tables:
         raise InputError(
             f"{leaderboards_folder()} has no such records. Add some with `compare TASK --record`."
         )
-    return report
+    return report if folders else replace(report, summary="first")
+
+
+def _chosen(records: Sequence[Record], split: str | None, names: Sequence[str]) -> list[Record]:
+    of_split = [record for record in records if split in (None, record.split)]
+    named, absent = records_named(of_split, names)
+    if absent:
+        raise InputError(unknown("recorded system", absent[0], dict.fromkeys(r.name for r in of_split)))
+    return named

@@ -1,15 +1,20 @@
 """Leaderboards of the recorded runs, and their pages in `leaderboards/`."""
 
+import logging
 from collections.abc import Sequence
 
 from harness.places import leaderboards_folder, runs_folder
 from harness.reports.report import Report
-from harness.reports.sheet import markdown_text
+from harness.reports.sheet import markdown, markdown_text
+from harness.reports.summary import headline_tables, summary_sheets
 from harness.store import shelf
 from harness.store.records import Record
 from harness.store.writing import Writer
 from harness.tasks.task import builtin_names, find_task
 from scorer import InputError
+
+log = logging.getLogger("relboard")
+_OVERVIEW_HEAD = "Rendered from the records in this folder. Do not edit."
 
 
 def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
@@ -28,6 +33,28 @@ def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
             path.unlink(missing_ok=True)
         for task in dict.fromkeys(record.task for record in new):
             Writer().text(leaderboards_folder() / f"{task}.md", page_of(task))
+        _renew_overview()
+
+
+def _renew_overview() -> None:
+    """A README.md that someone wrote there stays."""
+    path = leaderboards_folder() / "README.md"
+    if not path.exists() or _OVERVIEW_HEAD.encode() in path.read_bytes():
+        try:
+            Writer().text(path, overview())
+        except InputError as error:  # another task's damaged record must not stop this one's runs
+            log.warning("%s is not renewed. %s", path, error)
+
+
+def overview() -> str:
+    records = shelf.load_all()
+    tables = headline_tables(Report.of(records, statistics=False, published=()).tables)
+    for table in tables:
+        table.add_statistics()
+    links = ", ".join(
+        f"[{markdown_text(task)}]({task}.md)" for task in dict.fromkeys(r.task for r in records)
+    )
+    return f"# Leaderboards\n\n{_OVERVIEW_HEAD} Each task has a page: {links}.\n\n{markdown(summary_sheets(tables))}"
 
 
 def page_of(task: str) -> str:

@@ -1,7 +1,7 @@
 """The leaderboard as one self-contained HTML page."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ import jinja2
 
 from harness.reports import plots
 from harness.reports.analysis import Analysis, only_counts
+from harness.reports.disclosure import Disclosure
 from harness.reports.passages import browser_data
 from harness.reports.sheet import Sheet
 from harness.reports.standings import sheet_of
@@ -25,7 +26,9 @@ _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_SERIES = 8
 
 
-def page(tables: Sequence[Table], extras: Sequence[Sheet], task_file: Path | None) -> str:
+def page(
+    tables: Sequence[Table], extras: Sequence[Sheet], task_files: Mapping[str, Path], disclosure: Disclosure
+) -> str:
     tasks = list(dict.fromkeys(table.task for table in tables))
     corpus = cache(lambda task: Corpus(task, with_tokens=False))
     revisions: list[history.Revision] = []
@@ -39,7 +42,7 @@ def page(tables: Sequence[Table], extras: Sequence[Sheet], task_file: Path | Non
             notes = [only_counts(table.metric)]
         else:
             try:
-                analyses = _analyses(table, corpus, task_file)
+                analyses = _analyses(table, corpus, task_files.get(table.task))
             except InputError as error:
                 log.warning("%s has no error browser. %s", table.title, error)
                 notes = [
@@ -81,23 +84,7 @@ def _section(
     table: Table, analyses: Sequence[Analysis], revisions: Sequence[history.Revision]
 ) -> dict[str, Any]:
     figures = plots.of_table(table.rows)
-    if analyses:
-        figures.append(
-            plots.by_label({a.name: {s.label: s.scores.f1 for s in a.labels if s.gold} for a in analyses})
-        )
 
-    versions: dict[str, int] = {}
-    systems = {row.name: row.runs[0] for row in table.rows if row.runs and row.runs[0][0].system}
-    scores: dict[str, dict[int, float]] = {name: {} for name in systems}
-    for revision in revisions:
-        record = revision.record
-        if record.name in systems and (result := _earlier(record, *systems[record.name])):
-            place = versions.setdefault(f"{record.version}\n{revision.commit}", len(versions))
-            scores[record.name][place] = result.scores.f1
-    if versions:
-        figures.append(
-            plots.over_time(list(versions), dict([own for own in scores.items() if own[1]][:_MOST_SERIES]))
-        )
     return {
         "sheet": sheet_of(table, provenance=True),
         "plots": figures,

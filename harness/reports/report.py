@@ -2,15 +2,18 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from harness.failures import Failure
 from harness.reports import sheet
+from harness.reports.disclosure import Disclosure
+from harness.reports.series import curve_sheet
 from harness.reports.sheet import DrawnAsSheets, Sheet
 from harness.reports.standings import further_sheet, sheet_of
+from harness.reports.summary import summary_sheets
 from harness.reports.tables import Row, Table, tables_of, with_published
 from harness.store.records import Record
 from scorer.formats.rows import inert
@@ -26,8 +29,11 @@ class Report(DrawnAsSheets):
     failures: list[Failure] = field(default_factory=list)
     extras: list[Sheet] = field(default_factory=list)
     """Further tables, such as an error analysis."""
-    task_file: Path | None = None
-    """A task file that the user named. The page runs the code of no other, whatever a record says."""
+    task_files: Mapping[str, Path] = field(default_factory=dict)
+    """Those that the user named, by task. The page runs the code of no other, whatever a record says."""
+    disclosure: Disclosure = field(default_factory=Disclosure)
+    summary: Literal["none", "first", "alone"] = "none"
+    """Where the table of systems by tasks and scenarios stands."""
 
     @classmethod
     def of(
@@ -37,16 +43,22 @@ class Report(DrawnAsSheets):
         *,
         statistics: bool = True,
         published: Iterable[str] | None = None,
+        order: Sequence[str] = (),
     ) -> "Report":
-        """`published`, even if empty, adds published figures to test tables; its tasks get theirs in any case."""
+        """`published`, even if empty, adds published figures to test tables; its tasks get theirs in any case.
+
+        Tasks stand in the `order` given, or else in that of their names.
+        """
         tables = tables_of(records)
         if published is not None:
             tables = with_published(tables, published)
+        tables.sort(key=lambda table: order.index(table.task) if table.task in order else len(order))
         for table in tables:
             table.rank()
             if statistics and not table.is_published_only:
                 table.add_statistics()
-        return cls(tables, list(failures), list(filter(None, map(further_sheet, tables))))
+        extras = [own for table in tables for own in (further_sheet(table), curve_sheet(table)) if own]
+        return cls(tables, list(failures), extras)
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -63,12 +75,13 @@ class Report(DrawnAsSheets):
         return frame.convert_dtypes()
 
     def sheets(self, *, provenance: bool = False) -> list[Sheet]:
-        return [sheet_of(table, provenance) for table in self.tables] + self.extras
+        opening = [] if self.summary == "none" else summary_sheets(self.tables)
+        if self.summary == "alone":
+            return opening
+        return opening + [sheet_of(table, provenance) for table in self.tables] + self.extras
 
     def render(self, format: str) -> str:
-        if format not in RENDERERS:
-            raise InputError(unknown("format", format, RENDERERS))
-        return RENDERERS[format](self)
+        return renderer(format)(self)
 
     def _repr_html_(self) -> str:
         failed = [Sheet(f"{failure.name} failed", [], [], [failure.cause]) for failure in self.failures]
@@ -121,12 +134,14 @@ def _json(report: Report) -> str:
         content["failures"] = [
             {"system": failure.name, "cause": failure.cause} for failure in report.failures
         ]
-    if report.extras:
-        content["tables"] = [vars(extra) for extra in report.extras]
+    if further := report.sheets() if report.summary == "alone" else report.extras:
+        content["tables"] = [vars(own) | {"bold": sorted(own.bold)} for own in further]
     return json.dumps(content, indent=1, default=str) + "\n"
 
 
 def _csv(report: Report) -> str:
+    if report.summary == "alone":
+        return "".join(map(sheet.csv_text, report.sheets()))
     frame = report.frame()
     for column in frame.columns[frame.dtypes == "string"]:
         frame[column] = frame[column].map(inert, na_action="ignore")
@@ -136,10 +151,18 @@ def _csv(report: Report) -> str:
 def _html(report: Report) -> str:
     from harness.reports.page import page
 
-    return page(report.tables, report.extras, report.task_file)
+    if report.summary == "alone":
+        return page([], report.sheets(), {}, report.disclosure)
+    return page(report.tables, report.extras, report.task_files, report.disclosure)
 
 
-RENDERERS: dict[str, Callable[[Report], str]] = {
+def renderer(format: str) -> Callable[[Report], str]:
+    if format not in _RENDERERS:
+        raise InputError(unknown("format", format, _RENDERERS))
+    return _RENDERERS[format]
+
+
+_RENDERERS: dict[str, Callable[[Report], str]] = {
     "md": lambda report: sheet.markdown(report.sheets(provenance=True)),
     "tex": lambda report: sheet.latex(report.sheets()),
     "csv": _csv,

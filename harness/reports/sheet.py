@@ -1,11 +1,17 @@
 """A table as cells of plain text, and how it is written in each markup. Cells never become markup."""
 
+import csv
+import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from typing import TextIO
+from typing import TextIO, TypeVar
+
+from scorer.formats.rows import inert
+
+T = TypeVar("T")
 
 _NUMERIC = re.compile(r"[-+<≥\d.,±–*†% ]*(?: ?(?:s|min|h))?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -40,6 +46,8 @@ class Sheet:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
+    bold: frozenset[tuple[int, int]] = frozenset()
+    """The row and the column of each cell that stands out."""
 
     @classmethod
     def of(cls, title: str, rows: Sequence[dict[str, str]], notes: Sequence[str] = ()) -> "Sheet":
@@ -51,17 +59,29 @@ class Sheet:
     def numeric(self) -> list[bool]:
         return [all(_NUMERIC.fullmatch(row[n]) for row in self.rows) for n in range(len(self.header))]
 
+    def written(self, plain: Callable[[str], T], bold: Callable[[T], T]) -> list[list[T]]:
+        """The header and the rows, in some markup."""
+        rows = [
+            [
+                bold(plain(cell)) if (n, column) in self.bold else plain(cell)
+                for column, cell in enumerate(row)
+            ]
+            for n, row in enumerate(self.rows)
+        ]
+        return [list(map(plain, self.header)), *rows]
+
     def _repr_html_(self) -> str:
         """How a notebook draws it."""
         sides = ["right" if numeric else "left" for numeric in self.numeric]
 
         def row(tag: str, cells: Iterable[str]) -> str:
-            pairs = zip(sides, map(escape, cells), strict=True)
+            pairs = zip(sides, cells, strict=True)
             return "".join(f'<{tag} style="text-align: {side}">{cell}</{tag}>' for side, cell in pairs)
 
-        rows = "".join(f"<tr>{row('td', cells)}</tr>" for cells in self.rows)
+        header, *body = self.written(escape, "<b>{}</b>".format)
+        rows = "".join(f"<tr>{row('td', cells)}</tr>" for cells in body)
         notes = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        table = f"<table><thead><tr>{row('th', self.header)}</tr></thead><tbody>{rows}</tbody></table>"
+        table = f"<table><thead><tr>{row('th', header)}</tr></thead><tbody>{rows}</tbody></table>"
         # The classes keep a notebook from reading $…$ as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore"><h4>{escape(self.title)}</h4>{table}{notes}</div>'
 
@@ -92,6 +112,7 @@ def print_sheets(sheets: Iterable[Sheet], file: TextIO | None = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
+    from rich.text import Text
 
     console = Console(file=file, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
@@ -100,12 +121,15 @@ def print_sheets(sheets: Iterable[Sheet], file: TextIO | None = None) -> None:
         console.print(printable(sheet.title), style="bold")
         if sheet.rows:
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
-            for name, numeric in zip(sheet.header, sheet.numeric, strict=True):
+            header, *rows = sheet.written(
+                lambda cell: Text(printable(cell)), lambda cell: Text(cell.plain, "bold")
+            )
+            for name, numeric in zip(header, sheet.numeric, strict=True):
                 table.add_column(
-                    printable(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+                    name, justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
                 )
-            for row in sheet.rows:
-                table.add_row(*map(printable, row))
+            for row in rows:
+                table.add_row(*row)
             console.print(table)
         for note in sheet.notes:
             console.print(printable(note), style="dim")
@@ -124,11 +148,18 @@ def markdown(sheets: Iterable[Sheet]) -> str:
     for sheet in sheets:
         blocks.append(f"## {markdown_text(sheet.title)}")
         if sheet.rows:
-            header, *rows = (line(map(markdown_text, row)) for row in (sheet.header, *sheet.rows))
+            header, *rows = map(line, sheet.written(markdown_text, "**{}**".format))
             blocks.append("\n".join([header, line("--:" if n else ":--" for n in sheet.numeric), *rows]))
         if sheet.notes:
             blocks.append("\n".join(f"- {markdown_text(note)}" for note in sheet.notes))
     return "\n\n".join(blocks) + "\n"
+
+
+def csv_text(sheet: Sheet) -> str:
+    """No cell becomes a formula in a spreadsheet."""
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(sheet.written(inert, str))
+    return buffer.getvalue()
 
 
 def latex_text(text: str) -> str:
@@ -149,7 +180,8 @@ def latex_text(text: str) -> str:
 def latex(sheets: Iterable[Sheet]) -> str:
     blocks = []
     for sheet in (sheet for sheet in sheets if sheet.rows):
-        header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in (sheet.header, *sheet.rows))
+        cells = sheet.written(latex_text, r"\textbf{{{}}}".format)
+        header, *rows = (" & ".join(row) + r" \\" for row in cells)
         columns = "".join("r" if numeric else "l" for numeric in sheet.numeric)
         caption = latex_text(" ".join([f"{sheet.title}.", *sheet.notes]))
         lines = [

@@ -32,8 +32,20 @@ def _reported(row: Row) -> str:
     return counts and f"{row.name}, over all its scenarios and seeds. {counts[0].upper()}{counts[1:]}."
 
 
+def f1_text(row: Row) -> str:
+    return percent(row.f1) + ("" if row.sd is None else f" ± {percent(row.sd)}")
+
+
+def _origin(row: Row) -> str:
+    if row.is_winner:
+        return "winner"
+    return "ours" if row.is_ours else "file" if row.runs else "published" if row.source else ""
+
+
 def sheet_of(table: Table, provenance: bool) -> Sheet:
     sources = list(dict.fromkeys(row.source for row in table.rows if row.source and provenance))
+
+    is_mixed = len({_origin(row) for row in table.rows} - {""}) > 1
 
     def cells(row: Row) -> dict[str, str]:
         differs = any(result.strict_f1 is not None for _, result in row.runs)
@@ -42,24 +54,24 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
             if differs
             else None
         )
-        spread = "" if row.sd is None else f" ± {percent(row.sd)}"
         shown = {
             "#": str(row.rank or "–"),
             "System": row.name,
             "P": percent(row.precision),
             "R": percent(row.recall),
-            "F1": percent(row.f1) + spread or "–",
+            "F1": f1_text(row) or "–",
             "Strict": percent(strict),
             "95% CI": "–".join(map(percent, row.interval or ())),
             "p": p_text(row.p) + "†" * row.is_below_best,
             "Seeds": str(len(row.runs)) if row.sd is not None else "",
             "Train": _duration(mean_of(row, lambda record, _: record.train_seconds)),
             "Predict": _duration(mean_of(row, lambda _, result: result.predict_seconds)),
+            "From": _origin(row) if is_mixed else "",
         }
         if not provenance:
-            return shown | {"From": "published" if row.source and not row.runs else ""}
+            return shown
         return shown | {
-            "Trained on": ", ".join(row.runs[0][0].train_on) if row.runs else "",
+            "Trained on": ", ".join(row.record.train_on) if row.runs else "",
             "Source": f"({sources.index(row.source) + 1})" if row.source else "",
         }
 

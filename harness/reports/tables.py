@@ -17,6 +17,7 @@ from scorer import InputError
 from scorer.metrics import Rubric, Scores
 
 SIGNIFICANCE = 0.05
+TITLE_SEPARATOR = " · "
 _SPLIT_ORDER = {"test": 0, "holdout": 1, "dev": 3}
 
 
@@ -34,6 +35,8 @@ class Row:
     p: float | None = None
     """Against the best row that has counts, Holm-corrected."""
     source: str = ""
+    is_winner: bool = False
+    """Of the shared task, in this scenario."""
 
     @classmethod
     def of(cls, name: str, runs: list[tuple[Record, Result]]) -> "Row":
@@ -41,6 +44,16 @@ class Row:
         mean = Scores.mean(scores)
         sd = math.sqrt(sum((s.f1 - mean.f1) ** 2 for s in scores) / (len(runs) - 1)) if runs[1:] else None
         return cls(name, runs, *mean, sd)
+
+    @property
+    def record(self) -> Record:
+        """That of its first seed."""
+        return self.runs[0][0]
+
+    @property
+    def is_ours(self) -> bool:
+        """A system that relboard ran, as opposed to a prediction file or a published figure."""
+        return bool(self.runs and self.record.system)
 
     @property
     def is_ranked(self) -> bool:
@@ -107,7 +120,7 @@ def title_of(
     if scenario and not is_short:
         with suppress(InputError):  # a user's task is not known by its name
             parts[-1] += f": {find_task(task).scenario(scenario).title}"
-    return " · ".join([*parts, part] if part else parts)
+    return TITLE_SEPARATOR.join([*parts, part] if part else parts)
 
 
 def _row_names(records: Sequence[Record]) -> dict[str, str]:
@@ -190,7 +203,9 @@ def _published() -> dict[tuple[str, int | None], list[Row]]:
             name = line["system"] + (" (after the task)" if line["kind"] == "later" else "")
             scenario = int(line["scenario"]) if line["scenario"] else None
             published[path.parent.name, scenario].append(
-                Row(name, [], precision, recall, f1, source=line["source"])
+                Row(
+                    name, [], precision, recall, f1, source=line["source"], is_winner=line["kind"] == "winner"
+                )
             )
     return published
 
@@ -216,6 +231,6 @@ def _credit_submission(published: Row, rows: Sequence[Row]) -> bool:
     """Where a team's own file is recorded, its row stands for the published figure."""
     for row in rows:
         if row.name.partition("/")[0] == published.name and abs((row.f1 or 0) - (published.f1 or 0)) < 1e-5:
-            row.source = published.source
+            row.source, row.is_winner = published.source, published.is_winner
             return True
     return False

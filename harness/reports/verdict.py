@@ -21,6 +21,8 @@ class Change:
     is_drop: bool
     is_itemised: bool = True
     """Whether the metric can tell what was lost and gained."""
+    is_hidden: bool = False
+    """Whether the report only counts those, because the gold is not public."""
     part: str | None = None
     """`relations` or `entities`, where the two are judged apart. It is the end of `where`."""
 
@@ -74,12 +76,14 @@ class Check(DrawnAsSheets):
             )
         ]
         for change in (change for change in self.changes if change.lost or change.gained):
+            title = f"{change.where} · {change.name} · the first changes"
+            if change.is_hidden:
+                sheets.append(Sheet(title, [], [], ["They are test gold, which only --show-test lists."]))
+                continue
             listed = [
                 [way, item]
                 for way, own in (("lost", change.lost), ("gained", change.gained))
                 for item in own[:_LISTED]
             ]
-            sheets.append(
-                Sheet(f"{change.where} · {change.name} · the first changes", ["", "Gold annotation"], listed)
-            )
+            sheets.append(Sheet(title, ["", "Gold annotation"], listed))
         return sheets

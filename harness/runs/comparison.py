@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 from harness.failures import Failure
 from harness.runs import plugins
@@ -13,6 +15,31 @@ from systems import registry
 
 log = logging.getLogger("relboard")
 Sweep = Mapping[str, Sequence[object]]
+Tasks = str | Path | Sequence[str | Path]
+"""A task's name or file, or several: in a list, or in one text with commas."""
+Shares = float | str | Sequence[float | str]
+
+
+def task_names(tasks: Tasks) -> list[str | Path]:
+    if isinstance(tasks, Path) or (isinstance(tasks, str) and Path(tasks).is_file()):
+        return [tasks]
+    names: Iterable[str | Path] = map(str.strip, tasks.split(",")) if isinstance(tasks, str) else tasks
+    if not (found := list(dict.fromkeys(filter(None, names)))):
+        raise InputError("no task is named. See `list`.")
+    return found
+
+
+def shares_of(shares: Shares) -> list[float]:
+    written = (
+        shares.split(",") if isinstance(shares, str) else shares if isinstance(shares, Iterable) else [shares]
+    )
+    with suppress(ValueError):
+        numbers = sorted(set(map(float, written)))
+        if numbers and all(0 < number <= 1 for number in numbers):
+            return numbers
+    raise InputError(
+        f"--train-share {shares} will not do. Give shares above 0 and up to 1, such as 0.1,0.5,1."
+    )
 
 
 def without_download() -> list[str]:

@@ -63,7 +63,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
 
 def trained(job: Job, occasion: str | None = None) -> Trained:
     entry = job.member.entry
-    if not (entry.needs_download and entry.can_save):
+    if not (entry.can_save and (entry.needs_download or job.shares_model)):
         return _fit(job, None)
     from filelock import FileLock
 

@@ -21,6 +21,8 @@ class Job:
     training: Sequence[Document]
     inputs: Sequence[Sequence[Document]]
     """Without gold; one list for each scenario."""
+    shares_model: bool = False
+    """Whether other jobs of its command need the same model, which is then kept even if it is quick to train."""
 
     @cached_property
     def hashes(self) -> dict[str, str]:

@@ -2,19 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from harness.hashes import digest
 from harness.runs.answer_files import AnswerFile
 from harness.runs.job import Job, Output
 from harness.runs.member import Member
-from harness.runs.recipe import Recipe, setting_text
+from harness.runs.recipe import Recipe
 from harness.store.protection import Protected
-from harness.store.records import Record, Result
+from harness.store.records import Record, Result, setting_text, share_text
 from harness.tasks.corpus import Corpus, Fold
 from harness.tasks.task import Scenario
-from harness.tasks.training import TrainingData
+from harness.tasks.training import Sample, TrainingData
 from scorer import Document, InputError
 from scorer.documents import Given
 from scorer.files import natural_order, tree_of
@@ -42,6 +43,7 @@ class Run:
     given: Given = ""
     everything: bool = False
     """Predict the unscored sentences too, as a submission must."""
+    train_share: float = 1.0
 
     @property
     def corpus(self) -> Corpus:
@@ -64,6 +66,8 @@ class Run:
             self.sources(member) != self.data.default(member.entry.train_on, self.split) for member in members
         ):
             changes.append(f"on {'+'.join(self.sources(members[0]))}")
+        if self.train_share < 1:
+            changes.append(share_text(self.train_share))
         if self.given:
             changes.append(f"gold {self.given}")
         return f"{self.recipe.name} ({', '.join(changes)})" if changes else self.recipe.name
@@ -129,9 +133,10 @@ class Run:
     @cached_property
     def jobs(self) -> list[list[Job]]:
         """For each member, one for each fold."""
+        sample = Sample(self.train_share, self.seed)
         return [
             [
-                Job(m, seed, self.data.documents(self.sources(m), self.split, fold), inputs)
+                Job(m, seed, self.data.documents(self.sources(m), self.split, fold, sample), inputs)
                 for fold, inputs in self._inputs.items()
             ]
             for m, seed in (self.recipe.seeded(self.seed) if self.scenarios else ())
@@ -150,7 +155,9 @@ class Run:
     def record(self, outputs: Mapping[str, Output]) -> Record:
         jobs = [job for own in self.jobs for job in own]
         done = [outputs[job.key] for job in jobs]
-        hashes = [job.hashes_after(outputs[job.key]) for job in jobs]
+        # Each seed draws another share, and the seeds of one row must have the same hashes.
+        whole = self if self.train_share == 1 else replace(self, train_share=1.0)
+        hashes = list(map(Job.hashes_after, chain.from_iterable(whole.jobs), done))
         hashes += [{"predictions": of_files([path])} for path in self.recipe.answer_files.values()]
         results = []
         for part, scenario in enumerate(self.scenarios):
@@ -176,6 +183,7 @@ class Run:
             options=self.recipe.options(),
             seed=self.seed,
             train_on=self.all_sources,
+            train_share=self.train_share,
             settings=self.recipe.settings(),
             chose_train_on=self.train_on is not None,
             given=self.given,

@@ -216,7 +216,3 @@ def overridden(options: Settings, settings: Settings) -> dict[str, object]:
     return {key: value for key, value in options.items() if key.rpartition(".")[2] not in plain} | dict(
         settings
     )
-
-
-def setting_text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool | None) else str(value)

@@ -1,11 +1,12 @@
 """What a system's name refers to: a vote's members, a system file, a class in a file, or predictions."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from harness.store.records import Record
 from harness.tasks.task_file import read_toml
 from scorer import InputError
 from scorer.extensions import file_of
@@ -123,3 +124,13 @@ def _flat(options: dict[str, Any]) -> dict[str, object]:
             {f"{key}.{k}": v for k, v in _flat(value).items()} if isinstance(value, dict) else {key: value}
         )
     return flat
+
+
+def records_named(records: Sequence[Record], names: Sequence[str]) -> tuple[list[Record], list[str]]:
+    """Those of these rows or systems, or all if none is named; and the names that no record has."""
+
+    def is_named(record: Record, name: str) -> bool:
+        return name == record.name or bool(record.system and canonical(record.system) == canonical(name))
+
+    found = [record for record in records if not names or any(is_named(record, name) for name in names)]
+    return found, [name for name in names if not any(is_named(record, name) for record in found)]

@@ -2,7 +2,9 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from harness.failures import Failure
 from harness.runs import cache, executors
@@ -31,7 +33,7 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
             yield waiting.pop(handle)[0], outputs
 
     yield from complete()
-    pending = [job for key, job in jobs.items() if key not in outputs]
+    pending = _sharing_models([job for key, job in jobs.items() if key not in outputs])
     occasion = os.urandom(8).hex() if workers.fresh else None
     for number, (job, result) in enumerate(executors.outputs(pending, workers, occasion), 1):
         needed_by = [handle for handle, (_, keys) in waiting.items() if job.key in keys]
@@ -52,6 +54,11 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
         for handle in needed_by:
             waiting[handle][1].discard(job.key)
         yield from complete()
+
+
+def _sharing_models(jobs: Sequence[Job]) -> list[Job]:
+    uses = Counter(job.model_key for job in jobs)
+    return [replace(job, shares_model=True) if uses[job.model_key] > 1 else job for job in jobs]
 
 
 def scored(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, Record | Failure]]:

@@ -2,7 +2,10 @@
 
 import json
 import re
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from harness.store.records import Record, Result
@@ -18,6 +21,8 @@ def dumps(record: Record) -> str:
     head = {f.name: getattr(record, f.name) for f in fields(record) if f.name != "results"}
     if not record.reported:  # most systems report nothing, and their records stay as they were
         del head["reported"]
+    if record.train_share == 1:
+        del head["train_share"]
     members = _members({"format_version": FORMAT_VERSION, **head})
     members.append(f'"results": {_array([_result_text(result) for result in record.results])}')
     return "{\n " + ",\n ".join(members) + "\n}\n"
@@ -51,7 +56,7 @@ def _array(lines: list[str]) -> str:
 
 
 def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
-    try:
+    with _refusing_damage(source):
         data = json.loads(text)
         version = data.pop("format_version")
         if version == 1:
@@ -60,7 +65,44 @@ def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
             raise InputError(
                 f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
             )
-        return Record(**data | {"results": [_result(result, counts_only) for result in data["results"]]})
+        stored = _Stored(text, source)
+        results = [
+            _result(result, [] if counts_only else _Predictions(stored, position))
+            for position, result in enumerate(data["results"])
+        ]
+        return Record(**data | {"results": results})
+
+
+@dataclass
+class _Stored:
+    text: str
+    source: str
+
+    @cached_property
+    def predictions(self) -> list[list[Document]]:
+        with _refusing_damage(self.source):
+            results = json.loads(self.text)["results"]
+            return [list(map(document_from_json, result["documents"])) for result in results]
+
+
+@dataclass
+class _Predictions(Sequence[Document]):
+    """Those of one result, built on first use: a table needs none, and they take ten times their text's memory."""
+
+    stored: _Stored
+    position: int
+
+    def __len__(self) -> int:
+        return len(self.stored.predictions[self.position])
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.stored.predictions[self.position][index]
+
+
+@contextmanager
+def _refusing_damage(source: str) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
             f"{source}: this is not a whole run record ({error!r}). Restore it or remove it."
@@ -83,7 +125,7 @@ def _rubric(written: str | dict[str, Any]) -> Rubric:
     return METRICS[written] if isinstance(written, str) else Rubric.from_json(written)
 
 
-def _result(data: dict[str, Any], counts_only: bool) -> Result:
+def _result(data: dict[str, Any], predictions: Sequence[Document]) -> Result:
     metric, documents = _rubric(data["metric"]), data["documents"]
     columns = range(len(metric.verdicts))
     counts = {d["id"]: tuple([int(d["counts"][column]) for column in columns]) for d in documents}
@@ -94,7 +136,7 @@ def _result(data: dict[str, Any], counts_only: bool) -> Result:
         metric,
         data["gold_hash"],
         counts,
-        [] if counts_only else list(map(document_from_json, documents)),
+        predictions,
         data["predict_seconds"],
         label_counts={d["id"]: [LabelCount(*count) for count in d["label_counts"]] for d in by_label},
     )

@@ -22,6 +22,15 @@ from scorer.problems import Problem
 _PARTS = {"B": "relations", "A": "entities"}
 
 
+def setting_text(value: object) -> str:
+    """An option's value, as a record's name tells it."""
+    return str(value).lower() if isinstance(value, bool | None) else str(value)
+
+
+def share_text(share: float) -> str:
+    return f"train share {share}"
+
+
 @dataclass(frozen=True)
 class Result:
     """One scenario of one run."""
@@ -132,6 +141,8 @@ class Record:
     options: dict[str, Any] = field(default_factory=dict)
     seed: int | None = None
     train_on: Sequence[str] = ()
+    train_share: float = 1.0
+    """Of the training documents, for a learning curve."""
     settings: dict[str, Any] = field(default_factory=dict)
     chose_train_on: bool = False
     """What the user set. All else was a default, and a rerun takes the default of its own day."""
@@ -139,7 +150,7 @@ class Record:
     repeatable: bool = True
     train_seconds: float | None = None
     hashes: dict[str, str] = field(default_factory=dict)
-    """Of the system's code, its training data, and the revisions of pretrained files."""
+    """Of the system's code, the training data before any share was drawn, and the pretrained files."""
     environment: dict[str, Any] = field(default_factory=dict)
     reported: dict[str, int] = field(default_factory=dict)
     """What the system counted as it predicted, such as tokens used, over all folds and scenarios."""

@@ -16,8 +16,8 @@ from scorer import InputError
 from scorer.files import File
 
 
-def load(path: Path, *, counts_only: bool = False) -> Record:
-    return loads(File.at(path).decode().text, str(path), counts_only=counts_only)
+def load(path: Path) -> Record:
+    return loads(File.at(path).decode().text, str(path))
 
 
 def is_record(path: Path) -> bool:
@@ -56,7 +56,7 @@ def refuse_namesake(task: Task) -> None:
     if task.is_builtin:
         return
     for path in paths_of(task.name):
-        if not belongs_to(record := load(path, counts_only=True), task):
+        if not belongs_to(record := load(path), task):
             raise InputError(_namesake(task.file, task.name, record.task_file))
 
 

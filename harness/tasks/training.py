@@ -1,12 +1,14 @@
 """What a system trains on: `--train-on`, less everything that would leak."""
 
 import logging
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 
+from harness.hashes import digest
 from harness.tasks.copies import copies_among
 from harness.tasks.corpus import FOLDS, Corpus, Fold
 from harness.tasks.task import Task, builtin_names
@@ -20,11 +22,29 @@ RELATED = "related"
 """Stands for the tasks that the task file lists under that key."""
 
 
+@dataclass(frozen=True)
+class Sample:
+    """A share of some documents. With one seed, a larger share holds all of a smaller one."""
+
+    share: float = 1.0
+    seed: int = 0
+
+    def of(self, documents: list[Document]) -> list[Document]:
+        if self.share == 1:
+            return documents
+        lots = [digest([self.seed, document.id, document.text]) for document in documents]
+        count = math.ceil(round(self.share * len(documents), 6))  # 0.07 * 100 is a little over 7
+        return [documents[n] for n in sorted(sorted(range(len(lots)), key=lots.__getitem__)[:count])]
+
+
+_WHOLE = Sample()
+
+
 class TrainingData:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._others: dict[str, Corpus] = {}
-        self._documents: dict[tuple[tuple[str, ...], str, Fold | None], list[Document]] = {}
+        self._parts: dict[tuple[tuple[str, ...], str, Fold | None], list[list[Document]]] = {}
 
     def default(self, declared: Sequence[str], split: str) -> tuple[str, ...]:
         """Those of a system's declared sources that apply to this task and split."""
@@ -61,14 +81,19 @@ class TrainingData:
             self._others[name] = Corpus(name)
         return self._others[name]
 
-    def documents(self, names: Sequence[str], split: str, fold: Fold | None) -> list[Document]:
-        """The training documents for predicting one fold of `split`, or all of it."""
-        key = tuple(names), split, fold
-        if key not in self._documents:
-            self._documents[key] = self._without_leaks(names, split, fold)
-        return self._documents[key]
+    def documents(
+        self, names: Sequence[str], split: str, fold: Fold | None, sample: Sample = _WHOLE
+    ) -> list[Document]:
+        """The training documents for predicting one fold of `split`, or all of it.
 
-    def _without_leaks(self, names: Sequence[str], split: str, fold: Fold | None) -> list[Document]:
+        Each source is sampled alone, so that systems with other sources get the same part of those they share.
+        """
+        key = tuple(names), split, fold
+        if key not in self._parts:
+            self._parts[key] = self._without_leaks(names, split, fold)
+        return [document for part in self._parts[key] for document in sample.of(part)]
+
+    def _without_leaks(self, names: Sequence[str], split: str, fold: Fold | None) -> list[list[Document]]:
         corpus = self.corpus
         scored = corpus.fold(fold) if fold else self._scored_files(split)
         dropped: list[str] = []
@@ -78,23 +103,21 @@ class TrainingData:
             dropped.extend(document.id for document in compress(documents, is_copy))
             return [document for document, leaks in zip(documents, is_copy, strict=True) if not leaks]
 
-        own: list[Document] = []
+        own: list[list[Document]] = []
         if "silver" in names:
-            own += self._unseen(safe(corpus.read(corpus.task.sources("silver")[0])))
+            own.append(self._unseen(safe(corpus.read(corpus.task.sources("silver")[0]))))
         if "train" in names:
             stays_whole = corpus.task.sources("train")[0].whole and fold is None
-            own += corpus.pool if stays_whole else safe(_outside(corpus, fold))
+            own.append(corpus.pool if stays_whole else safe(_outside(corpus, fold)))
         if "dev" in names and split != "dev":
-            own += safe(self._dev(fold, has_train="train" in names))
-        parts = [(corpus.task.name, own)]
+            own.append(safe(self._dev(fold, has_train="train" in names)))
+        parts = [(corpus.task.name, part) for part in own]
         for other in (self._other(name) for name in names if name not in _OWN):
             # A later edition may train on this one's test set, which must not shape a choice on dev either.
             guarded = scored if split == "test" else scored + self._scored_files("test")
             parts.append((other.task.name, safe(_outside(other, fold), guarded)))
-        # In the order of the tasks' names, so that one model serves all the tasks that it trained on.
-        documents = [document for _, part in sorted(parts, key=itemgetter(0)) for document in part]
 
-        if not documents:
+        if not (kept := sum(len(part) for _, part in parts)):
             raise InputError(
                 f"nothing is left to train on: all of {','.join(names)} is being scored, "
                 "or copies what is. Train on other documents."
@@ -103,10 +126,11 @@ class TrainingData:
             log.warning(
                 "Dropped %d of %d training documents as copies of scored ones: %s.",
                 len(dropped),
-                len(dropped) + len(documents),
+                len(dropped) + kept,
                 some(dropped),
             )
-        return documents
+        # In the order of the tasks' names, so that one model serves all the tasks that it trained on.
+        return [part for _, part in sorted(parts, key=itemgetter(0))]
 
     def _scored_files(self, split: str) -> list[Document]:
         files = map(self.corpus.read, self.corpus.task.sources(split))

@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, SAMPLE, commit_all, plugin, write
 
 import harness
-from harness.reports.leaderboards import page_of
+from harness.reports.leaderboards import overview, page_of
 from harness.store.record_format import dumps, loads
 
 RECORD = Path("leaderboards/sample/dev/word2vec.seed0.json")
@@ -238,6 +238,7 @@ def test_a_record_that_cannot_be_trusted_is_named(cli, recorded, change, message
 
 def test_the_committed_pages_are_what_the_committed_records_give(monkeypatch):
     monkeypatch.chdir(ROOT)
-    pages = list(Path("leaderboards").glob("*.md"))
+    pages = {page.stem: page.read_text("utf-8") for page in Path("leaderboards").glob("*.md")}
+    assert pages.pop("README") == overview()
     assert pages
-    assert [page.name for page in pages if page.read_text("utf-8") != page_of(page.stem)] == []
+    assert [task for task, text in pages.items() if text != page_of(task)] == []
