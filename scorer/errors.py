@@ -1,15 +1,33 @@
 """Error analysis: scores by label, and mistakes by kind. Both follow from the metric's own verdicts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from scorer.documents import ConceptRelation
-from scorer.metrics import Item, LabelCount, Metric, Outcome
+from scorer.documents import ConceptRelation, Document, Entity, Link
+from scorer.metrics import Item, LabelCount, Metric, Outcome, Scores
 from scorer.spans import SpanIndex, ends, overlap
 
-KINDS = ("missed", "spurious", "wrong boundary", "wrong target", "wrong label", "reversed", "split", "merged")
-_NEAREST_FIRST = ("wrong label", "wrong boundary", "reversed", "wrong target")
+KINDS = (
+    *(
+        "missed",
+        "spurious",
+        "wrong boundary",
+        "wrong target",
+        "wrong label",
+        "wrong entity label",
+        "wrong id",
+    ),
+    *("reversed", "split", "merged"),
+)
+_NEAREST_FIRST = (
+    "wrong id",
+    "wrong entity label",
+    "wrong label",
+    "wrong boundary",
+    "reversed",
+    "wrong target",
+)
 
 
 class Mistake(NamedTuple):
@@ -25,6 +43,25 @@ def within(metric: Metric, subtasks: str, outcomes: Iterable[Outcome]) -> list[O
 def by_label(metric: Metric, outcomes: Iterable[Outcome]) -> list[LabelCount]:
     """Commonest first."""
     return sorted(metric.tally_by_label(outcomes), key=lambda count: (-count.gold, count.label))
+
+
+def by_end(metric: Metric, gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, Scores]:
+    """For a metric of links alone: how well the links' ends were found, whatever they were linked to.
+
+    Each end stands in as a link to itself, so that the metric's own rules decide what matches.
+    """
+
+    def scores(chosen: Callable[[Link], Iterable[Entity]]) -> Scores:
+        def alone(document: Document) -> Document:
+            return document.annotated(
+                links=(Link(link.label, end, end) for link in document.links() for end in chosen(link))
+            )
+
+        return metric.scores(metric.total(metric.count(map(alone, gold), map(alone, predicted)).values()))
+
+    if metric.options.symmetric or not metric.has_direction:
+        return {"ends": scores(ends)}
+    return {"results": scores(lambda link: [link.source]), "tests": scores(lambda link: [link.target])}
 
 
 def found(metric: Metric, outcomes: Iterable[Outcome]) -> list[Item]:
@@ -44,7 +81,7 @@ def mistakes(metric: Metric, outcomes: Iterable[Outcome]) -> list[Mistake]:
             missed.append(gold)
         elif predicted is not None:
             wrong.append(predicted)
-    return half_right + _paired(missed, wrong)
+    return half_right + _paired(metric, missed, wrong)
 
 
 class _NearMiss(NamedTuple):
@@ -54,9 +91,9 @@ class _NearMiss(NamedTuple):
     predicted: Item
 
 
-def _paired(missed: Sequence[Item], wrong: Sequence[Item]) -> list[Mistake]:
+def _paired(metric: Metric, missed: Sequence[Item], wrong: Sequence[Item]) -> list[Mistake]:
     """Sets each wrong prediction against the missed gold that it comes closest to."""
-    neighbourhood = _Neighbourhood(missed)
+    neighbourhood = _Neighbourhood(metric, missed)
     spurious, near_misses = [], []
     for predicted in wrong:
         if closest := _closest(neighbourhood.near_misses(predicted)):
@@ -89,8 +126,8 @@ def _closest(misses: Sequence[_NearMiss]) -> list[_NearMiss]:
 class _Neighbourhood:
     """The missed gold, by its place in the text or by its pair of concepts."""
 
-    def __init__(self, missed: Sequence[Item]) -> None:
-        self.missed = missed
+    def __init__(self, metric: Metric, missed: Sequence[Item]) -> None:
+        self.metric, self.missed = metric, missed
         self.by_place = SpanIndex([entity.extent for entity in ends(gold)] for gold in missed)
         self.by_concepts: dict[frozenset[str], list[int]] = defaultdict(list)
         for position, gold in enumerate(missed):
@@ -102,21 +139,30 @@ class _Neighbourhood:
             positions = self.by_concepts[frozenset((predicted.source, predicted.target))]
         else:
             positions = self.by_place.touching(ends(predicted)[0].extent)
-        kinds = ((_difference(self.missed[position], predicted), position) for position in positions)
+        kinds = ((_difference(self.metric, self.missed[at], predicted), at) for at in positions)
         return [_NearMiss(kind, position, predicted) for kind, position in kinds if kind]
 
 
-def _difference(gold: Item, predicted: Item) -> str | None:
+def _difference(metric: Metric, gold: Item, predicted: Item) -> str | None:
     """How a wrong prediction differs from missed gold in its neighbourhood, if it resembles that at all."""
-    same_label = gold.label == predicted.label
+    same_label = metric.links_only or gold.label == predicted.label
     if isinstance(predicted, ConceptRelation):
         return "reversed" if same_label else "wrong label"
     wanted, given = ends(gold), ends(predicted)
     if len(wanted) != len(given):
         return None
     if all(map(overlap, wanted, given)):
-        same_spans = [entity.spans for entity in wanted] == [entity.spans for entity in given]
-        return "wrong boundary" if same_label and not same_spans else "wrong label"
+        return _difference_of_ends(metric, wanted, given) if same_label else "wrong label"
     if all(map(overlap, wanted, reversed(given))):
         return "reversed"
     return "wrong target" if same_label and overlap(wanted[0], given[0]) else None
+
+
+def _difference_of_ends(metric: Metric, wanted: Sequence[Entity], given: Sequence[Entity]) -> str | None:
+    """Of two annotations in one place and with one label."""
+    pairs = list(zip(wanted, given, strict=True))
+    if not metric.links_only and any(one.label != other.label for one, other in pairs):
+        return "wrong entity label"
+    if any(one.spans != other.spans for one, other in pairs):
+        return "wrong boundary"
+    return "wrong id" if any(one.concepts != other.concepts for one, other in pairs) else None

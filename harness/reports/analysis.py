@@ -1,7 +1,7 @@
 """One result's scores by label and mistakes by kind, and what differs between two results."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from harness.store.records import Record, Result
 from harness.tasks.corpus import Corpus
 from scorer import ConceptRelation, Document, Entity, InputError, errors
 from scorer.concepts import mentions_of
-from scorer.metrics import Item, LabelCount, Metric, Outcome, Rubric
+from scorer.metrics import Item, LabelCount, Metric, Outcome, Rubric, Scores
 from scorer.spans import ends
 
 
@@ -22,13 +22,16 @@ def only_counts(metric: Rubric) -> str:
     )
 
 
-def described(document: Document, item: Item | None) -> str:
+def described(document: Document, item: Item | None, kind: str = "") -> str:
+    """In words. `kind` is that of an error which it is part of, so that the cause is in view."""
     if item is None:
         return ""
     if isinstance(item, ConceptRelation):
         names = [_concept_name(document, id) for id in (item.source, item.target)]
     elif isinstance(item, Entity) and item.concepts:
         names = [f"{document.text_of(item)} [{item.separator.join(item.concepts)}]"]
+    elif kind == "wrong entity label":
+        names = [f"{document.text_of(entity)} [{entity.label}]" for entity in ends(item)]
     else:
         names = [document.text_of(entity) for entity in ends(item)]
     return f"{' → '.join(names)} ({item.label})"
@@ -105,32 +108,53 @@ class Analysis:
 
 def breakdown(title: str, analyses: Sequence[Analysis], examples: int = 0) -> list[Sheet]:
     """The results side by side: by label, by kind of error, and with the first few errors of each kind."""
-    if not analyses[0].metric.explains:
-        return [Sheet(f"{title} · errors", [], [], [only_counts(analyses[0].metric)])]
-    labels = [{score[:2]: score for score in analysis.labels} for analysis in analyses]
-    by_label = []
-    for key, any_score in {key: score for own in labels for key, score in own.items()}.items():
-        row = {"Label": any_score.label, "Gold": str(any_score.gold)}
-        for analysis, own in zip(analyses, labels, strict=True):
-            scores = own[key].scores if key in own else (None,) * 3
-            prefix = f"{analysis.name} " if analyses[1:] else ""
-            row |= {
-                prefix + name: percent(score) for name, score in zip(("P", "R", "F1"), scores, strict=True)
-            }
-        by_label.append(row)
+    metric = analyses[0].metric
+    if not metric.explains:
+        return [Sheet(f"{title} · errors", [], [], [only_counts(metric)])]
+    sheets = [label_sheet(f"{title} · by label", analyses)]
+    if metric.links_only:
+        sheets.append(_ends_sheet(f"{title} · the links' ends alone", analyses))
     kinds = [Counter(mistake.kind for _, mistake in analysis.mistakes) for analysis in analyses]
     by_kind = [[kind, *(str(own[kind]) for own in kinds)] for kind in errors.KINDS]
-    sheets = [
-        Sheet.of(f"{title} · by label", by_label),
-        Sheet(f"{title} · errors by kind", ["Kind", *(analysis.name for analysis in analyses)], by_kind),
-    ]
-    for analysis in analyses if examples else ():
-        rows = [
-            [kind, document.id, described(document, mistake.gold), described(document, mistake.predicted)]
-            for kind in errors.KINDS
-            for document, mistake in [found for found in analysis.mistakes if found[1].kind == kind][
-                :examples
-            ]
-        ]
-        sheets.append(Sheet(f"{title} · examples", ["Kind", "Document", "Gold", analysis.name], rows))
+    sheets.append(Sheet(f"{title} · errors by kind", ["Kind", *(own.name for own in analyses)], by_kind))
+    if examples:
+        sheets += [_examples_sheet(f"{title} · examples", analysis, examples) for analysis in analyses]
     return sheets
+
+
+def _score_cells(analyses: Sequence[Analysis], of_each: Iterable[Scores | None]) -> dict[str, str]:
+    cells = {}
+    for analysis, scores in zip(analyses, of_each, strict=True):
+        prefix = f"{analysis.name} " if analyses[1:] else ""
+        for name, score in zip(("P", "R", "F1"), scores or (None,) * 3, strict=True):
+            cells[prefix + name] = percent(score)
+    return cells
+
+
+def label_sheet(title: str, analyses: Sequence[Analysis]) -> Sheet:
+    of_each = [{count[:2]: count for count in analysis.labels} for analysis in analyses]
+    rows = [
+        {"Label": count.label, "Gold": str(count.gold)}
+        | _score_cells(analyses, (own[key].scores if key in own else None for own in of_each))
+        for key, count in {key: count for own in of_each for key, count in own.items()}.items()
+    ]
+    return Sheet.of(title, rows)
+
+
+def _ends_sheet(title: str, analyses: Sequence[Analysis]) -> Sheet:
+    of_each = [
+        errors.by_end(own.metric, own.gold, own.result.predictions) | {"links": own.result.scores}
+        for own in analyses
+    ]
+    rows = [{"Scored": name} | _score_cells(analyses, (own[name] for own in of_each)) for name in of_each[0]]
+    note = "A low score for an end is a fault of tagging. Links far below their ends are a fault of linking."
+    return Sheet.of(title, rows, [note])
+
+
+def _examples_sheet(title: str, analysis: Analysis, most: int) -> Sheet:
+    rows = [
+        [kind, document.id, described(document, gold, kind), described(document, predicted, kind)]
+        for kind in errors.KINDS
+        for document, (_, gold, predicted) in [own for own in analysis.mistakes if own[1].kind == kind][:most]
+    ]
+    return Sheet(title, ["Kind", "Document", "Gold", analysis.name], rows)
