@@ -19,6 +19,7 @@ from harness.reports.sheet import printable
 INK, GRID, SERIES = "#1c2230", "#d9dde5", ("#1f63c6", "#b85c00", "#0b7f62", "#9a3fa8", "#b3264a", "#596275")
 _VARIABLES = {INK: "--ink", GRID: "--line"} | {colour: f"--series{n}" for n, colour in enumerate(SERIES)}
 _WIDTH = 5.4
+_LETTERS_TO_AN_INCH = 12
 _STYLE: Any = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
     **dict.fromkeys(("axes.edgecolor", "grid.color"), GRID),
@@ -77,7 +78,8 @@ def image(panels: Mapping[str, Plot], format: str) -> bytes:
         figure = Figure(figsize=(_WIDTH * columns, height * rows + 0.3), layout="constrained")
         for position, (title, plot) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, position)
-            axes.set_title(textwrap.fill(printable(title), 48), fontsize=10, loc="left")
+            room = int(_LETTERS_TO_AN_INCH * (_WIDTH - plot.left))
+            axes.set_title(textwrap.fill(printable(title), room), fontsize=10, loc="left")
             plot.draw_on(axes)
         figure.supxlabel(textwrap.fill(printable(captions), 80 * columns), fontsize=8)
         return _saved(figure, format, dpi=200)

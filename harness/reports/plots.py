@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from harness.reports import series
-from harness.reports.canvas import GRID, SERIES, Plot
+from harness.reports.canvas import GRID, INK, SERIES, Plot
 from harness.reports.series import Family
 from harness.reports.sheet import percent, printable
 from harness.reports.standings import mean_of
@@ -88,20 +88,27 @@ def sweep(rows: Sequence[Row]) -> Plot | None:
 
 
 def trade_off(rows: Sequence[Row]) -> Plot | None:
-    """Precision against recall: as a line for each system if an option was swept, and else as points."""
-    if not (family := series.by_option(rows)):
-        return precision_and_recall(rows)
+    """Precision against recall, to be read without a table. The runs of a sweep are joined by a line."""
+    if not (ranked := precision_and_recall(rows)):
+        return None
+    family = series.by_option(rows) or Family("", {})
+    values = {row.name: setting_text(value) for line in family.lines.values() for value, row in line.items()}
+    rows = [row for row in rows if row.precision is not None]
 
     def draw(axes: Axes) -> None:
         for line, look in zip(family.lines.values(), _line_looks(), strict=False):
-            points = {v: _recall_and_precision(line[v]) for v in family.values if v in line}
-            axes.plot(*zip(*points.values(), strict=True), **look)
-            _label_points(axes, list(points.values()), list(map(setting_text, points)))
+            points = [_recall_and_precision(line[value]) for value in family.values if value in line]
+            axes.plot(*zip(*points, strict=True), **look)
+        if values:
+            _legend(axes, family)
+        for row in (row for row in rows if row.name not in values):
+            axes.plot(*_recall_and_precision(row), marker=_look(row)["marker"], color=INK)
+        labels = [values.get(row.name) or _short(row.name) for row in rows]
+        _label_points(axes, list(map(_recall_and_precision, rows)), labels)
         axes.set(xlabel="Recall", ylabel="Precision")
-        _legend(axes, family)
 
-    caption = f"Precision against recall. Each point is a value of {family.varied}."
-    return Plot(caption, _listed(rows, lambda row: percent(row.f1)), draw)
+    swept = f" Points on a line are values of {family.varied}." if values else ""
+    return Plot(f"Precision against recall.{swept}{_about_diamonds(rows)}", ranked.description, draw)
 
 
 KINDS: Mapping[str, Callable[[Sequence[Row]], Plot | None]] = {
@@ -149,7 +156,7 @@ def _recall_and_precision(row: Row) -> Point:
     return 100 * (row.recall or 0), 100 * (row.precision or 0)
 
 
-def _short(name: str, most: int = 26) -> str:
+def _short(name: str, most: int = 30) -> str:
     return printable(name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}")
 
 
@@ -201,7 +208,7 @@ def _label_points(axes: Axes, points: Sequence[Point], labels: Sequence[str]) ->
         clusters.setdefault(next(near, position), []).append(label)
     for first, own in clusters.items():
         axes.annotate(
-            ",".join(own), points[first], xytext=(0, 6), textcoords="offset points", ha="center", fontsize=9
+            ", ".join(own), points[first], xytext=(0, 6), textcoords="offset points", ha="center", fontsize=9
         )
 
 
