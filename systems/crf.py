@@ -1,20 +1,20 @@
 """The fast default: a CRF finds the spans, and a linear classifier relates them."""
 
 import hashlib
-import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pycrfsuite
 
 from scorer import ConceptRelation
 from systems.concept_features import ConceptFeatures
 from systems.context_features import ContextFeatures
-from systems.crf_features import PairFeatures, stem, word_features
+from systems.crf_features import PairFeatures, in_context, stem, word_features
+from systems.crf_tagger import CrfTagger
 from systems.linear import LinearModel
 from systems.options import option
 from systems.text import linking
@@ -22,13 +22,12 @@ from systems.text import tags as bio
 from systems.text.concept_pairs import ConceptPairs
 from systems.text.lexicon import Lexicon, longest_first, phrase
 from systems.text.options import TextOptions
-from systems.text.sentences import Mention, Sentence
+from systems.text.sentences import Mention, Sentence, untagged
 from systems.text.system import SentenceSystem
 
 _POINTER_REACH = 25
 # Models of whole sentences and documents have many rare features, and so underrate the relations of new texts.
 _LEANING = 0.5
-_LAST = " last"  # a mention's last word has a state of its own, which lets the CRF learn where spans end
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class Crf(SentenceSystem):
         classes: list[int] = []
         for sentence, known in zip(sentences, cues, strict=True):
             candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
-            rows += self._features(sentence, candidates, known)
+            rows += self._features(candidates, known)
             classes += candidates.classes
         self.pairs = LinearModel.fit(rows, classes, len(self.schema.relation_labels) + 1, self.options.c)
         if self.schema.with_the_text:
@@ -84,17 +83,18 @@ class Crf(SentenceSystem):
 
     def _learn_names(self, sentences: list[Sentence]) -> list[list[Mention]]:
         """Names of concepts recur. Returns those in each sentence that another document would have taught."""
-        self.names = Lexicon.of(sentences if self.linker.names else ())
+        named = sentences if self.linker.names else []
+        self.names = Lexicon.of(named)
         seen_in = defaultdict(set)
-        for sentence in sentences:
+        for sentence in named:
             for mention in sentence.mentions:
                 seen_in[phrase(sentence, mention)].add(id(sentence.document))
         return [
             [m for m in self.names.find(s) if seen_in[phrase(s, m)] != {id(s.document)}] for s in sentences
         ]
 
-    def _word_features(self, sentence: Sentence, cues: set[str], names: list[Mention]) -> list[list[str]]:
-        return word_features(sentence.words, cues if self.pointing else None, longest_first(names))
+    def _in_context(self, sentence: Sentence, cues: set[str], names: list[Mention]) -> Iterator[list[str]]:
+        return in_context(sentence.words, cues if self.pointing else None, longest_first(names))
 
     def _learn_tagger(
         self, sentences: list[Sentence], cues: list[set[str]], names: list[list[Mention]]
@@ -104,69 +104,48 @@ class Crf(SentenceSystem):
             list(linking.tagged(sentence, self.schema, self.pointing).values()) for sentence in sentences
         ]
         allowed = bio.tag_set([mention for mentions in tagged for mention in mentions])
-        trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
-        trainer.set_params(
-            {
-                "c1": options.l1,
-                "c2": options.l2,
-                "max_iterations": options.iterations,
-                "feature.possible_transitions": True,
-            }
+        examples = (
+            (
+                word_features(sentence.words, self._in_context(sentence, own_cues, own_names)),
+                bio.encode(mentions, len(sentence.spans), allowed),
+            )
+            for sentence, mentions, own_cues, own_names in zip(sentences, tagged, cues, names, strict=True)
         )
-        for sentence, mentions, own_cues, own_names in zip(sentences, tagged, cues, names, strict=True):
-            tags = bio.encode(mentions, len(sentence.spans), allowed)
-            closed = [
-                tag + _LAST * (tag != bio.OUTSIDE and not after.startswith("I-"))
-                for tag, after in pairwise([*tags, ""])
-            ]
-            trainer.append(self._word_features(sentence, own_cues, own_names), closed)
-        with tempfile.TemporaryDirectory() as folder:
-            trainer.train(str(Path(folder, "model")))
-            self._open(Path(folder, "model").read_bytes())
+        self.tagger = CrfTagger.fit(examples, options.l1, options.l2, options.iterations)
 
-    def _open(self, model: bytes) -> None:
-        self.model = model  # the tagger reads from these very bytes
-        self.tagger = pycrfsuite.Tagger()
-        self.tagger.open_inmemory(model)
-        self.states: list[str] = self.tagger.labels()
-        self.tags = sorted({bio.OUTSIDE, *(state.removesuffix(_LAST) for state in self.states)})
-        self.tag_of_state = np.array(
-            [[state.removesuffix(_LAST) == tag for tag in self.tags] for state in self.states]
-        )
-
-    def _features(
-        self, sentence: Sentence, candidates: linking.Candidates, cues: set[str]
-    ) -> list[list[str]]:
-        if not candidates.pairs:
-            return []
-        features = PairFeatures(sentence.words, candidates.tagged, cues)
+    def _features(self, candidates: linking.Candidates, cues: set[str]) -> Iterator[list[str]]:
+        if not candidates.tagged:
+            return iter(())
+        words, mentions = candidates.sentence.words, candidates.tagged
         if self.pointing:
-            return [features.pointing(source, target.first) for source, target in candidates.pairs]
-        if self.schema.with_the_text:
-            context = ContextFeatures(sentence.words, candidates.tagged)
-            return [context.of(source, target) for source, target in candidates.pairs]
-        return [features.typed(source, target) for source, target in candidates.pairs]
+            pointing = PairFeatures(words, mentions, cues).pointing
+            return chain.from_iterable(
+                pointing(source, candidates.within_reach(source)) for source in mentions
+            )
+        is_undirected = self.schema.with_the_text
+        of_pair = (
+            ContextFeatures(words, mentions).of
+            if is_undirected
+            else PairFeatures(words, mentions, cues).typed
+        )
+        return (of_pair(mentions[source], mentions[target]) for source, target in candidates.each_key())
 
     def annotate(self, sentences: list[Sentence]) -> None:
+        if open_sentences := untagged(sentences):
+            self._tag(open_sentences)
         for sentence in sentences:
-            if sentence.document.given != "entities":
-                sentence.mentions = self._tag(sentence)
-            candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
-            if candidates.pairs:
-                odds = self.pairs.probabilities(self._features(sentence, candidates, self.cues))
+            if sentence.mentions:
+                candidates = linking.Candidates.of(sentence, self.schema, self.pointing, _POINTER_REACH)
+                odds = self.pairs.probabilities(self._features(candidates, self.cues))
                 candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
 
-    def _tag(self, sentence: Sentence) -> list[Mention]:
-        self.tagger.set(self._word_features(sentence, self.cues, self.names.find(sentence)))
-        marginal = self.tagger.marginal
-        positions = range(len(sentence.spans))
-        threshold = self.options.tag_threshold
-        if bio.OUTSIDE in self.states and all(1 - marginal(bio.OUTSIDE, n) < threshold for n in positions):
-            return []
-        odds = (
-            np.array([[marginal(state, n) for state in self.states] for n in positions]) @ self.tag_of_state
-        )
-        return bio.likeliest(np.log(odds + 1e-12), self.tags, threshold)
+    def _tag(self, sentences: list[Sentence]) -> None:
+        rows = chain.from_iterable(self._in_context(s, self.cues, self.names.find(s)) for s in sentences)
+        of_each = self.tagger.probabilities([sentence.words for sentence in sentences], rows)
+        tags, threshold = self.tagger.tags, self.options.tag_threshold
+        for sentence, odds in zip(sentences, of_each, strict=True):
+            is_plain = 1 - odds[:, tags.index(bio.OUTSIDE)].min() < threshold
+            sentence.mentions = [] if is_plain else bio.likeliest(np.log(odds + 1e-12), tags, threshold)
 
     def learn_concepts(self, documents: list[ConceptPairs]) -> None:
         rows = [row for document in documents for row in ConceptFeatures(document).rows()]
@@ -186,7 +165,7 @@ class Crf(SentenceSystem):
             "names": self.names.labels,
             "pairs": self.pairs.to_json(),
             "concepts": self.concepts and self.concepts.to_json(),
-            "tagger": hashlib.sha256(self.model).hexdigest(),
+            "tagger": hashlib.sha256(self.tagger.model).hexdigest(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -197,12 +176,11 @@ class Crf(SentenceSystem):
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        (folder / "tagger.crfsuite").write_bytes(self.model)
+        (folder / "tagger.crfsuite").write_bytes(self.tagger.model)
 
     def load(self, folder: Path) -> None:
         super().load(folder)
         model = (folder / "tagger.crfsuite").read_bytes()
-        # CRFsuite trusts its files, and would crash the process on a damaged one.
         if hashlib.sha256(model).hexdigest() != self.checksum:
             raise ValueError("tagger.crfsuite is damaged")
-        self._open(model)
+        self.tagger = CrfTagger(model)

@@ -1,21 +1,23 @@
 """What `crf` looks at: features of a word for the tagger, and of a pair for the classifier."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain, groupby
+from typing import NamedTuple
 
 from systems.text.sentences import Mention
 from systems.text.shapes import plain, shape
 
 _STEM = 6
-_WINDOW = 3
+WINDOW = 3
+_POSITIONS = [(str(n), abs(n)) for n in range(-WINDOW, WINDOW + 1)]
 _EDGE = "¶"
 _DISTANCES = (1, 2, 3, 4, 5, 7, 10, 15, 25)
 
 
 @lru_cache(maxsize=2**15)
-def _seen_from(word: str) -> tuple[tuple[str, ...], ...]:
+def seen_from(word: str) -> tuple[tuple[str, ...], ...]:
     """A word's features as seen from each position of the window around it."""
     form, look = plain(word), shape(word)
     affixes = [f"p{n} {form[:n]}" for n in (3, 4, 5, 6) if len(form) >= n]
@@ -26,7 +28,7 @@ def _seen_from(word: str) -> tuple[tuple[str, ...], ...]:
         (f"w {form}", f"s {look}"),
         (f"w {form}", f"s {look}"),
     )
-    return tuple(tuple(f"{d}{f}" for f in by_distance[abs(d)]) for d in range(-_WINDOW, _WINDOW + 1))
+    return tuple(tuple([prefix + f for f in by_distance[distance]]) for prefix, distance in _POSITIONS)
 
 
 @lru_cache(maxsize=2**15)
@@ -38,34 +40,47 @@ def stem(word: str) -> str:
     return plain(word)[:_STEM]
 
 
+@lru_cache(maxsize=2**15)
 def _is_wordy(word: str) -> bool:
     """Likelier a content word than a function word, in any language."""
     return word[0].isalpha() and (len(word) > 3 or not word.islower())
 
 
-def word_features(
+def padded(words: Sequence[str]) -> list[str]:
+    return [*[_EDGE] * WINDOW, *words, *[_EDGE] * WINDOW]
+
+
+def word_features(words: Sequence[str], in_context: Iterable[list[str]]) -> Iterator[list[str]]:
+    """All of each word's features: those of the words in its window, and then the rest."""
+    seen = list(map(seen_from, padded(words)))
+    for start, row in enumerate(in_context):
+        yield [*chain.from_iterable(seen[start + n][n] for n in range(2 * WINDOW + 1)), *row]
+
+
+def in_context(
     words: Sequence[str], cues: Container[str] | None, names: Iterable[Mention]
-) -> list[list[str]]:
-    """`cues` are the stems of known targets, which announce a result. `names` are where known names stand."""
-    padded = [_EDGE] * _WINDOW + list(words) + [_EDGE] * _WINDOW
-    seen = list(map(_seen_from, padded))
-    forms, looks = list(map(plain, padded)), list(map(shape, padded))
-    rows = []
+) -> Iterator[list[str]]:
+    """Each word's features that depend on several words.
+
+    `cues` are the stems of known targets, which announce a result. `names` are where known names stand.
+    """
+    forms, looks = list(map(plain, padded(words))), list(map(shape, padded(words)))
+    in_name = {
+        n + WINDOW: f"{name.label} {n == name.first} {n == name.last}" for name in names for n in name.words
+    }
     heading, cue, depth = _EDGE, -99, 0
-    for i in range(_WINDOW, len(padded) - _WINDOW):
+    for i, word in enumerate(words, WINDOW):
         form, look = forms[i], looks[i]
         row = [
-            *seen[i - 3][0], *seen[i - 2][1], *seen[i - 1][2], *seen[i][3],
-            *seen[i + 1][4], *seen[i + 2][5], *seen[i + 3][6],
             f"sss {looks[i - 1]} {look} {looks[i + 1]}",
             f"ws {forms[i - 1]} {look}",
             f"sw {look} {forms[i + 1]}",
             f"ww {forms[i - 1]} {form}",
             f"sww {looks[i - 2]} {forms[i - 1]} {look}",
-        ]  # fmt: skip
+        ]
         if cues is not None:
-            since = bisect_right((2, 3, 5, 9, 20), i - cue)
-            row += (f"cue {since} {look[0]}", f"is {form[:_STEM] in cues}")
+            since, is_cue = bisect_right((2, 3, 5, 9, 20), i - cue), form[:_STEM] in cues
+            row += (f"cue {since} {look[0]}", "is True" if is_cue else "is False")
             if look[0] == "0":
                 row += (
                     f"head {heading}",
@@ -73,16 +88,43 @@ def word_features(
                     f"unit {forms[i + 1]} {forms[i + 2]} {forms[i + 3]}",
                 )
                 row += [f"left {before[:_STEM]}" for before in forms[max(i - 7, 0) : i] if len(before) > 3]
-            if form[:_STEM] in cues:
+            if is_cue:
                 cue = i
-            heading = form[:_STEM] if _is_wordy(padded[i]) else heading
+            heading = form[:_STEM] if _is_wordy(word) else heading
             depth += (form == "(") - (form == ")")
-        rows.append(row)
-    for name in names:
-        for word in name.words:
-            place = f"{name.label} {word == name.first} {word == name.last}"
-            rows[word] += (f"name {place}", f"name {place} {looks[word + _WINDOW]}")
-    return rows
+        if i in in_name:
+            row += (f"name {in_name[i]}", f"name {in_name[i]} {look}")
+        yield row
+
+
+def _running(counts: Iterable[int]) -> list[int]:
+    """The total before each position, and then the whole."""
+    return list(accumulate(counts, initial=0))
+
+
+class _Gap(NamedTuple):
+    """What lies between the ends of a pair. The counts are capped, and written out once for all features."""
+
+    distance: str
+    punctuation: str
+    others: str
+    """How many mentions, up to 4."""
+    few_others: str
+    any_others: str
+    commas: str
+    any_commas: str
+
+
+@lru_cache(maxsize=2**12)
+def _gap_of(side: str, length: int, others: int, commas: int, colons: int, depth: int) -> _Gap:
+    counts = min(others, 4), min(others, 2), min(others, 1), min(commas, 3), min(commas, 1)
+    punctuation = f"{side} {min(colons, 1)} {max(min(depth, 1), -1)}"
+    return _Gap(f"{side}{bisect_right(_DISTANCES, length)}", punctuation, *map(str, counts))
+
+
+@lru_cache(maxsize=2**12)
+def _path_of(kinds: tuple[str, ...]) -> str:
+    return " ".join([kind for kind, _ in groupby(kinds)][:6])
 
 
 class PairFeatures:
@@ -95,15 +137,11 @@ class PairFeatures:
         self.tagged = sorted(tagged, key=lambda mention: mention.first)
         self.starts = [mention.first for mention in self.tagged]
         self.inside = {word: mention.label for mention in tagged for word in mention.words}
-        self.marks = {
-            mark: [0, *accumulate(word in mark for word in words)] for mark in (",;", ":", "(", ")")
-        }
-        self.contents = [0, *accumulate(self._is_content(n) for n in range(len(words)))]
-        self.cues = [
-            0,
-            *accumulate(n not in self.inside and stem(word) in cues for n, word in enumerate(words)),
-        ]
-        self.kinds = [self._kind(n) for n in range(len(self.words))]
+        self.commas, self.colons = _running(w in ",;" for w in words), _running(w == ":" for w in words)
+        self.depths = _running((word == "(") - (word == ")") for word in words)
+        self.contents = _running(map(self._is_content, range(len(words))))
+        self.cues = _running(n not in self.inside and stem(word) in cues for n, word in enumerate(words))
+        self.kinds = tuple(map(self._kind, range(len(self.words))))
 
     def _is_content(self, n: int) -> bool:
         return n not in self.inside and _is_wordy(self.words[n])
@@ -111,114 +149,105 @@ class PairFeatures:
     def _kind(self, n: int) -> str:
         return self.inside.get(n) or ("W" if self._is_content(n) else self.forms[n])
 
-    def _between(self, source: Mention, first: int, last: int) -> tuple[str, int, int]:
-        if first > source.first:
-            return "R", source.last + 1, max(first, source.last + 1)
-        return "L", last + 1, max(source.first, last + 1)
-
-    def _gap(self, side: str, start: int, end: int) -> tuple[str, int, int, str]:
-        """The distance, the mentions and the commas in between, and the features that any pair has."""
-        commas, colons, opens, closes = (counts[end] - counts[start] for counts in self.marks.values())
+    def _gap(self, source: Mention, first: int, last: int) -> tuple[str, int, int, _Gap]:
+        """On which side of the source a target lies, and the start and end of the words in between."""
+        words = source.words
+        side, start, end = ("R", words[-1] + 1, first) if first > words[0] else ("L", last + 1, words[0])
+        end = end if end > start else start
         others = bisect_left(self.starts, end) - bisect_left(self.starts, start)
-        punctuation = f"{side} {min(colons, 1)} {max(min(opens - closes, 1), -1)}"
-        return f"{side}{bisect_right(_DISTANCES, end - start)}", min(others, 4), min(commas, 3), punctuation
+        commas, colons = self.commas[end] - self.commas[start], self.colons[end] - self.colons[start]
+        depth = self.depths[end] - self.depths[start]
+        return side, start, end, _gap_of(side, end - start, others, commas, colons, depth)
 
     def _path(self, start: int, end: int) -> str:
         """What stands in between, with content words and mentions reduced to their kind."""
-        kinds = self.kinds[start : min(end, start + 12)]
-        return " ".join([kind for n, kind in enumerate(kinds) if not n or kind != kinds[n - 1]][:6])
+        return _path_of(self.kinds[start : min(end, start + 12)])
 
-    def pointing(self, source: Mention, word: int) -> list[str]:
-        """For a result and any word that might be its test."""
-        forms, looks, kinds = self.forms, self.looks, self.kinds
-        side, start, end = self._between(source, word, word)
-        distance, others, commas, punctuation = self._gap(side, start, end)
-        contents = min(self.contents[end] - self.contents[start], 5)
-        form, kind = forms[word], kinds[word]
-        numeric = any(character.isdigit() for n in source.words for character in forms[n])
-        path = self._path(start, end)
-        is_cue, rivals = self.cues[word + 1] > self.cues[word], min(self.cues[end] - self.cues[start], 2)
-        is_alone = (
-            self.cues[min(source.first + 1, len(self.cues) - 1)] == self.cues[max(source.first - 25, 0)]
-        )
-        return [
-            *_letter_groups(form),
-            *{
-                f"in {side} {forms[n][:5]}": 0
-                for n in range(start, min(end, start + 8))
-                if n not in self.inside
-            },
-            f"opens {forms[source.first][:5]} {side} {min(contents, 2)} {min(others, 1)}",
-            f"ends {forms[source.last][:4]} {form[:4]}",
-            f"endsb {forms[source.last][:4]} {side} {kinds[word - 1]}",
-            f"cue {is_cue} {side} {rivals} {min(others, 1)}",
-            f"cued {is_cue} {distance} {numeric}",
-            f"cueb {is_cue} {kinds[word - 1]}",
-            f"cuep {is_cue} {rivals} {word > 0 and self.cues[word] > self.cues[word - 1]}",
-            f"alone {is_alone} {is_cue} {side} {kind == 'W'}",
-            f"first {self.contents[word] == 0} {kind == 'W'} {numeric} {min(others, 1)}",
-            f"lead {side} {numeric} {forms[source.last + 1] if side == 'R' else ''} {kinds[word - 1]} {kind == 'W'}",
-            *_seen_from(self.words[word])[_WINDOW],
-            f"d {distance}",
-            f"dk {distance} {kind}",
-            f"dn {distance} {numeric}",
-            f"oc {side} {others} {commas}",
-            f"ocn {side} {min(others, 1)} {min(commas, 1)} {numeric} {kind == 'W'}",
-            f"c {side} {contents} {kind == 'W'}",
-            f"cb {side} {min(contents, 2)} {min(others, 1)} {kinds[word - 1]} {kind == 'W'}",
-            f"punct {punctuation}",
-            f"path {side} {path}",
-            f"pathb {side} {kinds[word - 1]} | {kind} | {path}",
-            f"b {forms[word - 1]}",
-            f"a {forms[word + 1]}",
-            f"bk {kinds[word - 1]} {kind}",
-            f"ak {kind} {kinds[word + 1]}",
-            f"bak {kinds[word - 1]} {kind} {kinds[word + 1]}",
-            f"bs {looks[word - 1]} {looks[word]}",
-            f"as {looks[word]} {looks[word + 1]}",
-            f"ax {forms[word + 1][-2:]}",
-            f"pn {form[:5]} {numeric}",
-            f"unit {form[:5]} {forms[source.last]}",
-            f"before {side} {min(contents, 2)} {min(others, 1)} {forms[source.first - 1]}",
-            f"after {side} {min(contents, 2)} {kinds[source.last + 1]}",
-        ]
+    def pointing(self, source: Mention, words: Iterable[int]) -> Iterator[list[str]]:
+        """For a result and each word that might be its test."""
+        forms, looks, kinds, cues = self.forms, self.looks, self.kinds, self.cues
+        opening, ending = forms[source.first][:5], forms[source.last]
+        before, after, kind_after = forms[source.first - 1], forms[source.last + 1], kinds[source.last + 1]
+        numeric = str(any(character.isdigit() for n in source.words for character in forms[n]))
+        is_alone = str(cues[source.first + 1] == cues[max(source.first - 25, 0)])
+        for word in words:
+            side, start, end, gap = self._gap(source, word, word)
+            distance, others, path = gap.distance, gap.any_others, self._path(start, end)
+            form, kind, previous = forms[word], kinds[word], kinds[word - 1]
+            contents = self.contents[end] - self.contents[start]
+            across = f"{side} {min(contents, 2)}"
+            is_content, is_cue = str(kind == "W"), str(cues[word + 1] > cues[word])
+            rivals = str(min(cues[end] - cues[start], 2))
+            yield [
+                *_letter_groups(form),
+                *{f"in {side} {forms[n][:5]}": 0 for n in range(start, end)[:8] if n not in self.inside},
+                f"opens {opening} {across} {others}",
+                f"ends {ending[:4]} {form[:4]}",
+                f"endsb {ending[:4]} {side} {previous}",
+                f"cue {is_cue} {side} {rivals} {others}",
+                f"cued {is_cue} {distance} {numeric}",
+                f"cueb {is_cue} {previous}",
+                f"cuep {is_cue} {rivals} {word > 0 and cues[word] > cues[word - 1]}",
+                f"alone {is_alone} {is_cue} {side} {is_content}",
+                f"first {self.contents[word] == 0} {is_content} {numeric} {others}",
+                f"lead {side} {numeric} {after if side == 'R' else ''} {previous} {is_content}",
+                *seen_from(self.words[word])[WINDOW],
+                f"d {distance}",
+                f"dk {distance} {kind}",
+                f"dn {distance} {numeric}",
+                f"oc {side} {gap.others} {gap.commas}",
+                f"ocn {side} {others} {gap.any_commas} {numeric} {is_content}",
+                f"c {side} {min(contents, 5)} {is_content}",
+                f"cb {across} {others} {previous} {is_content}",
+                f"punct {gap.punctuation}",
+                f"path {side} {path}",
+                f"pathb {side} {previous} | {kind} | {path}",
+                f"b {forms[word - 1]}",
+                f"a {forms[word + 1]}",
+                f"bk {previous} {kind}",
+                f"ak {kind} {kinds[word + 1]}",
+                f"bak {previous} {kind} {kinds[word + 1]}",
+                f"bs {looks[word - 1]} {looks[word]}",
+                f"as {looks[word]} {looks[word + 1]}",
+                f"ax {forms[word + 1][-2:]}",
+                f"pn {form[:5]} {numeric}",
+                f"unit {form[:5]} {ending}",
+                f"before {across} {others} {before}",
+                f"after {across} {kind_after}",
+            ]
 
     def typed(self, source: Mention, target: Mention) -> list[str]:
         """For two entities."""
-        forms = self.forms
-        side, start, end = self._between(source, target.first, target.last)
-        distance, others, commas, punctuation = self._gap(side, start, end)
+        forms, inside = self.forms, self.inside
+        side, start, end, gap = self._gap(source, target.first, target.last)
         labels = f"{side} {source.label} {target.label}"
-        near = f"{labels} {min(others, 2)}"
-        gap = [forms[n] for n in range(start, min(end, start + 12)) if n not in self.inside]
+        near, path = f"{labels} {gap.few_others}", self._path(start, end)
+        between = [forms[n] for n in range(start, end)[:12] if n not in inside]
         features = [
             f"l {labels}",
-            f"d {labels} {distance}",
-            f"o {labels} {others}",
-            f"oc {side} {others} {commas}",
-            f"punct {punctuation}",
-            f"path {side} {self._path(start, end)}",
-            f"lpath {labels} {self._path(start, end)}",
-            f"gap {labels} {' '.join(gap[:4])}",
+            f"d {labels} {gap.distance}",
+            f"o {labels} {gap.others}",
+            f"oc {side} {gap.others} {gap.commas}",
+            f"punct {gap.punctuation}",
+            f"path {side} {path}",
+            f"lpath {labels} {path}",
+            f"gap {labels} {' '.join(between[:4])}",
             f"open {near} {forms[start] if end > start else ''}",
             f"close {near} {forms[end - 1] if end > start else ''}",
-            *{f"in {side} {min(others, 2)} {form}": 0 for form in gap},
-            *{
-                f"over {labels} {self.inside[n]}": 0
-                for n in range(start, min(end, start + 30))
-                if n in self.inside
-            },
+            *{f"in {side} {gap.few_others} {form}": 0 for form in between},
+            *{f"over {labels} {inside[n]}": 0 for n in range(start, end)[:30] if n in inside},
         ]
         for role, mention in (("s", source), ("t", target)):
-            head, before, after = forms[mention.first], forms[mention.first - 1], forms[mention.last + 1]
+            first, last = mention.first, mention.last
+            head, before = forms[first], forms[first - 1]
             features += [
                 f"{role}w {head[:6]}",
-                f"{role}ws {side} {min(others, 1)} {head[:5]}",
-                f"{role}x {near} {forms[mention.last][-2:]}",
+                f"{role}ws {side} {gap.any_others} {head[:5]}",
+                f"{role}x {near} {forms[last][-2:]}",
                 f"{role}b {near} {before}",
-                f"{role}bb {side} {forms[mention.first - 2]} {before}",
-                f"{role}k {near} {self.kinds[mention.first - 2]} {self.kinds[mention.first - 1]}",
-                f"{role}a {near} {after}",
-                f"{role}rank {near} {min(bisect_left(self.starts, mention.first), 2)}",
+                f"{role}bb {side} {forms[first - 2]} {before}",
+                f"{role}k {near} {self.kinds[first - 2]} {self.kinds[first - 1]}",
+                f"{role}a {near} {forms[last + 1]}",
+                f"{role}rank {near} {min(bisect_left(self.starts, first), 2)}",
             ]
         return features

@@ -1,15 +1,16 @@
 """Logistic regression over named features, kept as plain data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _MOST_FEATURES = 30_000  # the rest are seen about once, and only slow training down
+_ROWS_AT_ONCE = 512  # so that the features of a huge sentence are never all in memory
 
 
 def _indices(columns: dict[str, int], rows: Sequence[Sequence[str]]) -> NDArray[np.intp]:
@@ -57,20 +58,21 @@ class LinearModel:
         weights[-1, 1:] += by
         return LinearModel(self.columns, weights)
 
-    def logits(self, rows: Sequence[Sequence[str]]) -> NDArray[np.float64]:
+    def logits(self, rows: Iterable[Sequence[str]]) -> NDArray[np.float64]:
         """Each row must hold a feature."""
-        if not rows:
-            return self.weights[:0]
-        starts = np.cumsum([0, *map(len, rows[:-1])])
-        sums: NDArray[np.float64] = np.add.reduceat(self.weights[_indices(self.columns, rows)], starts)
-        sums += self.weights[-1]
-        return sums
+        return np.concatenate([self.weights[:0], *self._logits_in_parts(rows)])
 
-    def probabilities(self, rows: Sequence[Sequence[str]]) -> list[list[float]]:
-        logits = self.logits(rows)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        result: list[list[float]] = (odds / odds.sum(axis=1, keepdims=True)).tolist()
-        return result
+    def probabilities(self, rows: Iterable[Sequence[str]]) -> Iterator[list[float]]:
+        for logits in self._logits_in_parts(rows):
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            yield from (odds / odds.sum(axis=1, keepdims=True)).tolist()
+
+    def _logits_in_parts(self, rows: Iterable[Sequence[str]]) -> Iterator[NDArray[np.float64]]:
+        remaining = iter(rows)
+        while part := list(islice(remaining, _ROWS_AT_ONCE)):
+            starts = np.cumsum([0, *map(len, part[:-1])])
+            weights = self.weights.take(_indices(self.columns, part), axis=0)
+            yield np.add.reduceat(weights, starts) + self.weights[-1]
 
     def to_json(self) -> dict[str, Any]:
         return {"features": list(self.columns), "weights": self.weights.tolist()}

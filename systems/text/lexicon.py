@@ -36,7 +36,7 @@ class Lexicon:
 
     def find(self, sentence: Sentence) -> list[Mention]:
         """Every whole-word occurrence, overlaps included."""
-        words = [word.lower() for word in sentence.words]
+        words = [word.lower() for word in sentence.words] if self.labels else []
         found = []
         for first in range(len(words)):
             end = first + 1

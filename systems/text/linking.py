@@ -1,7 +1,8 @@
 """The pairs that a classifier is asked about, and the arcs that its answers make."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
 from systems.text.schema import LinkLabels, Schema
@@ -33,46 +34,64 @@ def mention_pairs(mentions: Sequence[Mention], schema: Schema, reach: int = 30) 
 
 @dataclass(frozen=True)
 class Candidates:
+    """A huge sentence has very many, so a system that can take them one by one should use `each_key`."""
+
     schema: Schema
     pointing: bool
-    tagged: list[Mention]
-    keys: list[tuple[int, int]]
-    """The positions of two mentions or, when pointing, of a mention and a word."""
-    pairs: list[tuple[Mention, Mention]]
-    classes: list[int]
-    """By the sentence's own arcs: 0 for no relation, or else one more than its label's position."""
+    reach: int
+    """How many words from a source it may point."""
+    sentence: Sentence
+    """As it was before any linking."""
 
     @classmethod
     def of(cls, sentence: Sentence, schema: Schema, pointing: bool = False, reach: int = 60) -> "Candidates":
-        """`reach` is how many words from a source it may point."""
-        mentions, own = sentence.mentions, tagged(sentence, schema, pointing)
-        if pointing and schema.link:
-            keys = [
-                (n, word)
-                for n, source in own.items()
-                for word in range(
-                    max(source.first - reach, 0), min(source.last + reach + 1, len(sentence.spans))
-                )
-                if not source.first <= word <= source.last
-            ]
-            pairs = [(mentions[n], Mention(schema.link.target, (word,))) for n, word in keys]
-            # A longer target is stood for by its first word.
-            gold = {(arc.source, mentions[arc.target].first): 1 for arc in sentence.arcs}
+        before = replace(sentence, mentions=list(sentence.mentions), arcs=list(sentence.arcs))
+        return cls(schema, pointing, reach, before)
+
+    @cached_property
+    def tagged(self) -> list[Mention]:
+        return list(tagged(self.sentence, self.schema, self.pointing).values())
+
+    def within_reach(self, source: Mention) -> list[int]:
+        """The words that it may point at."""
+        end = min(source.last + self.reach + 1, len(self.sentence.spans))
+        return [*range(max(source.first - self.reach, 0), source.first), *range(source.last + 1, end)]
+
+    def each_key(self) -> Iterator[tuple[int, int]]:
+        """The positions of two mentions or, when pointing, of a mention and a word."""
+        if not self.pointing:
+            return mention_pairs(self.sentence.mentions, self.schema)
+        sources = tagged(self.sentence, self.schema, self.pointing)
+        return ((n, word) for n, source in sources.items() for word in self.within_reach(source))
+
+    @cached_property
+    def keys(self) -> list[tuple[int, int]]:
+        return list(self.each_key())
+
+    @cached_property
+    def pairs(self) -> list[tuple[Mention, Mention]]:
+        mentions = self.sentence.mentions
+        if self.pointing and self.schema.link:
+            return [(mentions[n], Mention(self.schema.link.target, (word,))) for n, word in self.keys]
+        return [(mentions[source], mentions[target]) for source, target in self.keys]
+
+    @cached_property
+    def classes(self) -> list[int]:
+        """By the sentence's own arcs: 0 for no relation, or else one more than its label's position."""
+        arcs, labels = self.sentence.arcs, self.schema.relation_labels
+        if self.pointing:  # a longer target is stood for by its first word
+            gold = {(arc.source, self.sentence.mentions[arc.target].first): 1 for arc in arcs}
         else:
-            keys = list(mention_pairs(mentions, schema))
-            pairs = [(mentions[source], mentions[target]) for source, target in keys]
-            gold = {
-                (arc.source, arc.target): schema.relation_labels.index(arc.label) + 1 for arc in sentence.arcs
-            }
-            if schema.with_the_text:  # two mentions that start together may stand in either order
+            gold = {(arc.source, arc.target): labels.index(arc.label) + 1 for arc in arcs}
+            if self.schema.with_the_text:  # two mentions that start together may stand in either order
                 gold = {key[::-1]: answer for key, answer in gold.items()} | gold
-        return cls(schema, pointing, list(own.values()), keys, pairs, [gold.get(key, 0) for key in keys])
+        return [gold.get(key, 0) for key in self.keys]
 
     def link(
         self, sentence: Sentence, odds: Iterable[Sequence[float]], threshold: float, for_best: float = 1.0
     ) -> None:
         """Adds the arcs, from each pair's class probabilities. A source's likeliest word needs only `for_best`."""
-        scored = zip(self.keys, odds, strict=True)
+        scored = zip(self.each_key(), odds, strict=True)
         if self.pointing and self.schema.link:
             _point(sentence, scored, self.schema.link, threshold, min(for_best, threshold))
         else:
@@ -116,7 +135,7 @@ def _strongest(scored: _Scored, labels: Sequence[str], threshold: float) -> list
     best: dict[frozenset[int], tuple[float, Arc]] = {}
     for pair, (_, *probabilities) in scored:
         probability = max(probabilities)
-        label = labels[probabilities.index(probability)]
         if probability >= threshold and probability > best.get(frozenset(pair), (0.0,))[0]:
+            label = labels[probabilities.index(probability)]
             best[frozenset(pair)] = probability, Arc(label, *pair, probability)
     return [arc for _, arc in best.values()]

@@ -27,7 +27,7 @@ class Screen:
     def passed(self, sentences: Sequence[Sentence], threshold: float) -> list[Sentence]:
         # Where annotations are rare every sentence is unlikely, and a fixed bar would drop most of the gold.
         bar = min(threshold, self.annotated_share / 2)
-        odds = self.model.probabilities(list(map(_features, sentences)))
+        odds = self.model.probabilities(map(_features, sentences))
         return [
             s for s, (_, annotated) in zip(sentences, odds, strict=True) if annotated >= bar or s.mentions
         ]

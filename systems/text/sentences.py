@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -68,16 +68,18 @@ class Sentence:
         return Entity(mention.label, (span,), mention.confidence)
 
 
+def bare_sentences(document: Document) -> Iterator[Sentence]:
+    """One by one, and without annotations."""
+    for tokens in filter(None, tokenised(document).sentences):
+        offset = tokens[0][0]
+        spans = [(start - offset, end - offset) for start, end in tokens] if offset else list(tokens)
+        yield Sentence(document.text[offset : tokens[-1][1]], spans, document=document, offset=offset)
+
+
 def sentences_of(document: Document, skipped: Counter[str] | None = None) -> list[Sentence]:
     """The sentences with their annotations. `skipped` counts what no sentence-level model can reach."""
     skipped = Counter() if skipped is None else skipped
-    sentences = []
-    for tokens in filter(None, tokenised(document).sentences):
-        offset = tokens[0][0]
-        spans = [(start - offset, end - offset) for start, end in tokens]
-        sentences.append(
-            Sentence(document.text[offset : tokens[-1][1]], spans, document=document, offset=offset)
-        )
+    sentences = list(bare_sentences(document))
     ends = [sentence.offset + len(sentence.text) for sentence in sentences]
 
     place: dict[int, tuple[int, int]] = {}

@@ -3,7 +3,7 @@
 import logging
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -11,14 +11,16 @@ from typing import Any, ClassVar
 
 from scorer import ConceptRelation, Document, InputError, Link
 from systems.base import System
+from systems.batching import in_batches
 from systems.storage import load_json, save_json
 from systems.text.concept_linker import ConceptLinker
 from systems.text.concept_pairs import ConceptPairs
 from systems.text.options import TextOptions
 from systems.text.schema import Schema
-from systems.text.sentences import Sentence, in_words, sentences_of
+from systems.text.sentences import Sentence, bare_sentences, in_words, sentences_of
 
 log = logging.getLogger("relboard")
+_WORDS_AT_ONCE = 200_000
 
 
 class SentenceSystem(System):
@@ -80,18 +82,23 @@ class SentenceSystem(System):
             )
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
-        split = [sentences_of(in_words(document, self.schema)) for document in documents]
-        sentences = [sentence for part in split for sentence in part]
-        self.annotate(sentences)
-        remaining = iter(sentences)
-        joined = [
-            self._join(d, islice(remaining, len(part))) for d, part in zip(documents, split, strict=True)
-        ]
+        split = [in_words(document, self.schema) for document in documents]
+        remaining = self._annotated(
+            s for d in split for s in (sentences_of if d.entities else bare_sentences)(d)
+        )
+        counts = [sum(map(bool, document.sentences)) for document in split]
+        joined = [self._join(d, islice(remaining, n)) for d, n in zip(documents, counts, strict=True)]
         answers = self.linker.all_linked(joined) if self.linker.names else joined
         if not self.schema.concept_kinds:
             return answers
         found = self.relate(list(map(self._concept_pairs, documents, answers)))
         return [replace(a, concept_relations=tuple(own)) for a, own in zip(answers, found, strict=True)]
+
+    def _annotated(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """A part at a time, so that those of a huge document are never all in memory."""
+        for part in in_batches(sentences, lambda sentence: len(sentence.spans), _WORDS_AT_ONCE):
+            self.annotate(part)
+            yield from part
 
     def _concept_pairs(self, document: Document, answer: Document) -> ConceptPairs:
         # Two given entities may differ in nothing but their ids, and an answer keeps just one of those.
