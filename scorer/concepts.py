@@ -13,6 +13,11 @@ def bare(id: str) -> str:
     return id.removeprefix("MESH:")
 
 
+def known_concepts(entity: Entity) -> list[str]:
+    """Its ids, each once, without those that stand for none."""
+    return [id for id in dict.fromkeys(entity.concepts) if id not in ("", UNKNOWN)]
+
+
 def canonical(relation: ConceptRelation, is_unordered: bool) -> ConceptRelation:
     """One spelling for all the ways to write a relation."""
     ids = [bare(relation.source), bare(relation.target)]

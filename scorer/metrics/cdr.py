@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scorer.concepts import UNKNOWN, bare, canonical
+from scorer.concepts import bare, canonical, known_concepts
 from scorer.documents import Document, Entity
 from scorer.metrics.base import Metric, Outcome
 from scorer.metrics.sets import biocreative_verdicts, compare_as_biocreative
@@ -47,8 +47,8 @@ class CdrIds(_Cdr):
     def normalised(self, document: Document) -> Document:
         first: dict[str, Entity] = {}
         for entity in document.entities:
-            for id in entity.concepts if entity.label == DISEASE else ():
-                if id not in ("", UNKNOWN) and bare(id) not in first:
+            for id in known_concepts(entity) if entity.label == DISEASE else ():
+                if bare(id) not in first:
                     first[bare(id)] = Entity(DISEASE, entity.spans, concepts=(id,))
         return replace(document, entities=tuple(first.values()), relations=(), concept_relations=())
 

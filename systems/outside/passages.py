@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from scorer import ConceptRelation, Document, Entity, Link, Relation
-from scorer.concepts import UNKNOWN, mentions_of
+from scorer import ConceptRelation, Document, Link, Relation
+from scorer.concepts import known_concepts, mentions_of
 from systems.text.sentences import sentences_of
 
 
@@ -57,10 +57,6 @@ def with_concept_relations(document: Document, labels: Sequence[str]) -> Documen
     )
     others = tuple(relation for relation in document.relations if relation.label not in labels)
     return replace(document, relations=others, concept_relations=tuple(relations))
-
-
-def known_concepts(entity: Entity) -> list[str]:
-    return [id for id in entity.concepts if id != UNKNOWN]
 
 
 class Examples:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from scorer import Document, Entity, Link
-from systems.outside.passages import known_concepts
+from scorer.concepts import known_concepts
 from systems.outside.quotations import GAP, Quotation, place, quote
 
 _Item = TypeVar("_Item")

@@ -8,7 +8,7 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from scorer import ConceptRelation, Document
-from scorer.concepts import UNKNOWN, bare
+from scorer.concepts import bare, known_concepts
 from systems.text.schema import Schema
 from systems.text.sentences import Mention, Sentence, passage_of
 
@@ -40,7 +40,7 @@ class ConceptPairs:
         passage = passage_of(document, schema)
         mentions = defaultdict(list)
         for entity, mention in zip(passage.entities, passage.mentions, strict=True):
-            ids = [id for id in dict.fromkeys(entity.concepts) if id not in ("", UNKNOWN)]
+            ids = known_concepts(entity)
             for id in ids:
                 mentions[id, entity.label, True].append(mention)
             if not ids:
