@@ -11,6 +11,7 @@ from typing import TypeVar
 from harness.extraction import sinks
 from harness.extraction.model import Model, batches
 from harness.extraction.notes import Notes
+from harness.extraction.parts import rejoined
 from harness.extraction.rows import Shape
 from harness.extraction.tables import Columns, Note
 from harness.runs.executors import Workers
@@ -82,9 +83,8 @@ def predict(
             return
         if notes.other_columns:
             log.warning("Only a table carries over the columns %s.", some(list(notes.other_columns)))
-        write_documents(
-            writer, _with_own_ids(_through(kept.annotated, notes, workers, advance)), target, format
-        )
+        answers = rejoined(_through(kept.annotated, notes, workers, advance))
+        write_documents(writer, _with_own_ids(answers), target, format)
 
 
 def _through(

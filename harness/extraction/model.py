@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.extraction.parts import in_parts
 from harness.extraction.rows import Cells, Shape
 from harness.extraction.tables import Columns, Note
 from harness.runs import kept
@@ -15,6 +16,7 @@ from harness.store import models
 from scorer import Document, InputError
 from scorer.documents import Given
 from scorer.formats.matching import free_id
+from systems.batching import in_batches
 from systems.text.tokeniser import tokenised
 from systems.voting import vote
 
@@ -105,12 +107,4 @@ def _as_input(document: Document, given: Given) -> Document:
 
 
 def batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
-    batch: list[Note] = []
-    size = 0
-    for note in notes:
-        batch.append(note)
-        if (size := size + len(note.document.text) + 100) >= _CHARACTERS_AT_ONCE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return in_batches(in_parts(notes), lambda note: len(note.document.text) + 100, _CHARACTERS_AT_ONCE)

@@ -81,11 +81,11 @@ _NUMBERED = re.compile(
 _ELISION = re.compile(r"(?:l|un|d|(?:d[ae]|a|ne|su)ll)['’]", re.IGNORECASE)
 
 
-def name_of(document: Document, link: Link) -> str:
-    """`exceso de bases` for the head `exceso`."""
+def name_of(document: Document, link: Link, span: Span | None = None) -> str:
+    """`exceso de bases` for the head `exceso`. `span` is its `name_span`, if that is at hand."""
     if len(link.target.spans) > 1:
         return document.text_of(link.target)
-    start, end = name_span(document, link)
+    start, end = span or name_span(document, link)
     return " ".join(document.text[start:end].split())
 
 

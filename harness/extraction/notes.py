@@ -80,19 +80,21 @@ def _parts(path: Path, from_format: str | None, columns: Columns) -> Sequence[Ta
     """A table, or the files that hold texts, as few at a time as can be read alone, each with their format."""
     tree = _standard_input() if str(path) == "-" else open_tree(path)
     is_lone = not path.is_dir() and not is_archive(path)
-    if is_lone and _is_table(tree, from_format, columns):
+    if is_lone and path.suffix.lower() in sorting.STANDOFF:
+        tree = catalogue.files_at(path)
+    is_one_file = is_lone and len(tree) == 1
+    if is_one_file and not from_format and any(columns) and path.suffix.lower() in ("", ".txt", ".dat"):
+        from_format = "csv"
+    by_format = {} if from_format else sorting.sort(tree, is_lone=is_lone).by_format
+    if is_one_file and "csv" in (from_format, *by_format):
         (file,) = tree.values()
         if path.is_file():  # read as it goes, so that it may be of any size
             return [Table.of(file.name, lambda: path.open("rb"), columns)]
         return [Table.of(file.name, partial(io.BytesIO, file.read()), columns)]
-    if is_lone and path.suffix.lower() in sorting.STANDOFF:
-        tree = catalogue.files_at(path)
     formats = dict(catalogue.FORMATS)
     if from_format:
         named = formats[from_format] = catalogue.readable(from_format, path)
         by_format = {from_format: tree if len(tree) == 1 else named.own_files(tree)}
-    else:
-        by_format = sorting.sort(tree, is_lone=is_lone).by_format
     if "csv" in by_format:
         raise tables.refusal(next(iter(by_format["csv"].values())).name)
 
@@ -111,13 +113,6 @@ def _parts(path: Path, from_format: str | None, columns: Columns) -> Sequence[Ta
     if unread := [str(name) for name in tree if name not in format_of and name not in project]:
         log.warning("%s: passed over %s, for their names or endings.", path, some(unread))
     return parts
-
-
-def _is_table(tree: Tree, from_format: str | None, columns: Columns) -> bool:
-    if from_format or len(tree) > 1:
-        return from_format == "csv" and len(tree) == 1
-    is_named_so = any(columns) and next(iter(tree)).suffix.lower() in ("", ".txt", ".dat")
-    return is_named_so or "csv" in sorting.sort(tree, is_lone=True).by_format
 
 
 class _Warnings:

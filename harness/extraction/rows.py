@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harness.extraction.names import name_of
+from harness.extraction.names import name_of, name_span
 from harness.extraction.tables import Note
 from harness.extraction.values import value_of
 from scorer import Document, Link
@@ -61,12 +61,18 @@ class Shape:
         carried = () if self.others is None else (note.row, *map(note.others.get, self.others))
         for link, concepts in sorted(links, key=lambda own: (own[0].source.extent, own[0].target.extent)):
             one, other = (link.target, link.source) if self.is_lab else (link.source, link.target)
-            meaning = (name_of(document, link), *value_of(document, link)) if self.is_lab else concepts
+            meaning = _lab_cells(document, link) if self.is_lab else concepts
+            places = [note.offset + place for place in (*one.extent, *other.extent)]
             yield (
-                *(document.id, document.text_of(one), document.text_of(other), *one.extent, *other.extent),
+                *(document.id, document.text_of(one), document.text_of(other), *places),
                 *(link.confidence, link.label, one.label, other.label),
                 *(*meaning, sentences.around(link), *carried),
             )
+
+
+def _lab_cells(document: Document, link: Link) -> Cells:
+    name = name_span(document, link)
+    return name_of(document, link, name), *value_of(document, link, name)
 
 
 def are_lab_links(documents: Sequence[Document]) -> bool:

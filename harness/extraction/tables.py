@@ -26,6 +26,10 @@ class Note(NamedTuple):
     others: Mapping[str, Any] = {}
     share: float = 0.0
     """Roughly, how much of its file it is."""
+    offset: int = 0
+    """Where `document` is one part of a huge note: its start in the whole."""
+    is_continued: bool = False
+    """Whether another part follows."""
 
 
 class Columns(NamedTuple):

@@ -10,7 +10,7 @@ from harness.extraction.comparators import comparator_of
 from harness.extraction.names import name_span
 from harness.extraction.numerals import NUMERAL, Setting, number_of
 from harness.extraction.units import unit_at
-from scorer import Document, Link
+from scorer import Document, Link, Span
 
 _REACH = 60
 """How many characters on either side of a result may change its reading."""
@@ -92,17 +92,22 @@ class _Term(NamedTuple):
     end: int
 
 
-def value_of(document: Document, link: Link) -> Value:
-    """`troponina <0,01 ng/ml` gives `Value("<", 0.01, None, "ng/ml")`, even if the span is only `0,01`."""
+def value_of(document: Document, link: Link, name: Span | None = None) -> Value:
+    """`troponina <0,01 ng/ml` gives `Value("<", 0.01, None, "ng/ml")`, even if the span is only `0,01`.
+
+    `name` is the test's `name_span`, if that is at hand.
+    """
     start, end = link.source.extent
-    return _Reader(document, link).read() if end - start <= 2 * _REACH else Value()
+    if end - start > 2 * _REACH:
+        return Value()
+    return _Reader(document, link, name or name_span(document, link)).read()
 
 
 class _Reader:
     """A window of text around one result. `start` and `end` are the result's place in it."""
 
-    def __init__(self, document: Document, link: Link) -> None:
-        (start, end), (name_start, name_end) = link.source.extent, name_span(document, link)
+    def __init__(self, document: Document, link: Link, name: Span) -> None:
+        (start, end), (name_start, name_end) = link.source.extent, name
         offset = max(start - _REACH, 0)
         self.text = document.text[offset : end + _REACH].replace("\xa0", " ").replace("\t", ";")
         self.start, self.end = start - offset, end - offset

@@ -18,7 +18,9 @@ from helpers import case_reports, linked, plugin, write
 
 import harness
 from harness.extraction import model as kept_model
-from scorer import InputError
+from harness.extraction import parts
+from harness.extraction.tables import Note
+from scorer import Document, InputError
 from scorer.formats import jsonl
 
 HEADER = ("episodio", "fecha", "texto")
@@ -326,3 +328,31 @@ def test_reports_draw_themselves_in_a_notebook():
     drawn = harness.compare("sample", ["<b>.toml"])._repr_html_()
     assert ("<table>" in drawn, "&lt;b&gt;" in drawn, "<b>" in drawn) == (True, True, False)
     assert "Difference in F1" in harness.diff("sample", "dictionary", "crf")[0]._repr_html_()
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
+def test_a_huge_note_is_annotated_in_parts_and_answered_as_one(model, monkeypatch, out):
+    write("notes/long.txt", " ".join(f"Glucemia {n} mg/dl y urea 38 mg/dl." for n in range(100, 140)))
+    write("notes/short.txt", "Creatinina 1,3 mg/dl.")
+    harness.predict(model, "notes", out)
+    whole = Path(out).read_text("utf-8")
+    monkeypatch.setattr(parts, "_LONGEST", 200)
+    monkeypatch.setattr(parts, "_SEARCHED_FOR_A_CUT", 100)
+    harness.predict(model, "notes", out, force=True)
+    assert "139 mg/dl" in whole
+    assert Path(out).read_text("utf-8") == whole
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("Tos seca. Urea alta hoy.", "Tos seca. "),
+        ("tos seca, urea elevada", "tos seca, urea "),
+        (" " * 30, " " * 18),
+    ],
+)
+def test_a_huge_note_is_cut_between_sentences_or_else_words(monkeypatch, text, first):
+    monkeypatch.setattr(parts, "_LONGEST", 18)
+    monkeypatch.setattr(parts, "_SEARCHED_FOR_A_CUT", 15)
+    cut = parts.in_parts([Note(Document("1", text))])
+    assert [note.document.text for note in cut] == [first, text.removeprefix(first)]
