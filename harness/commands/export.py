@@ -64,4 +64,5 @@ def _training(corpus: Corpus, split: str) -> list[Document]:
         raise InputError(
             f"no one training set goes with {split}. Give --split dev or test, or run the program as a `command`."
         )
-    return TrainingData(corpus).documents(["train"], split, folds[0] if folds else None)
+    data = TrainingData(corpus)
+    return data.documents(data.default(["train"], split), split, folds[0] if folds else None)

@@ -32,6 +32,17 @@ def test_the_training_documents_leave_the_split_out(caplog):
 
 
 @pytest.mark.parametrize(
+    ("on_dev", "split", "count"), [("true", "test", 32), ("true", "dev", 24), ("false", "test", 24)]
+)
+def test_the_training_documents_include_dev_where_the_task_trains_on_it(on_dev, split, count):
+    for name, choices in {"train": {"training": True}, "dev": {}, "test": {"split": "test"}}.items():
+        harness.export("sample", f"{name}.jsonl", **choices)
+    splits = "".join(f"{name} = '{name}.jsonl'\n" for name in ("train", "dev", "test"))
+    write("lab.toml", f"{splits}train_on_dev = {on_dev}")
+    assert len(harness.export("lab.toml", "out.jsonl", split=split, training=True)) == count
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("--out corpus.pubtator", "read as input"),
