@@ -10,9 +10,6 @@ import harness
 from harness.cli import shared
 from harness.cli.shared import show, show_sheets
 
-_SEVERITIES = {"reads": "warning", "misreads": "error, silently misread", "stops": "error, stops the scorer"}
-"""By what the organisers' scorer does with a problem."""
-
 
 @command(epilog=shared.TASK)
 @argument("task")
@@ -28,7 +25,7 @@ _SEVERITIES = {"reads": "warning", "misreads": "error, silently misread", "stops
 def score(as_json: bool, **choices: Any) -> None:
     """Score prediction files as the organisers did.
 
-    PREDICTIONS is a file, a run folder, a zip, or a folder of teams.
+    PREDICTIONS is a file, a run folder, a zip, or a folder of teams' zips or folders.
     """
     show(harness.score(**choices), as_json)
 
@@ -74,16 +71,13 @@ def submit(**choices: Any) -> None:
 def validate(path: Path, fix: Path | None, **choices: Any) -> None:
     """Check that the organisers would read a submission as meant.
 
-    PATH is a file, a run folder, a zip, or a folder of teams.
+    PATH is a file, a run folder or a zip.
     """
     from harness.reports.sheet import printable
 
     outcome = harness.validate(path=path, fix=fix, **choices)
-    for problem in outcome.problems:
-        print(printable(f"{problem} [{_SEVERITIES[problem.official]}]"))
-    errors = len(outcome.faults)
-    warnings = len(outcome.problems) - errors
-    print(f"{path} is {'not valid' if errors else 'valid'}: {errors} errors, {warnings} warnings.")
+    for line in outcome.lines(path):
+        print(printable(line))
     if outcome.fixed:
         print(f"Wrote a clean copy to {fix}.")
     elif fix:

@@ -30,7 +30,8 @@ def score(
 
     Args:
         task: A task's name or file.
-        predictions: A file, a run folder, a zip, or a folder of teams.
+        predictions: A file, a run folder, a zip, or a folder of teams' zips or folders. One team that
+            cannot be read joins the report's `failures`.
         split: What they answer. By default, it is told from their documents.
         scenario: Only this scenario.
         gold: Score against this file in place of the task's gold.
@@ -57,7 +58,7 @@ def score(
                 f"{predictions} holds several teams, and --name names one. Drop it, or score one team."
             )
         scored = [replace(run, name=f"{name}/{run.name.rpartition('/')[2]}", source=None) for run in scored]
-    if record:
+    if record and scored:
         _keep(corpus, scored)
     report = Report.of(scored, failures, statistics=intervals)
     if errors:

@@ -11,7 +11,7 @@ from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, reject_unused
 from harness.runs.runner import carry_out
 from harness.store.writing import Writer
-from harness.submissions.base import Layout, Submission, most_runs, sharing
+from harness.submissions.base import Layout, Submission, most_runs, sharing, written_at
 from harness.submissions.finding import layout_of
 from harness.submissions.validation import examine
 from harness.tasks.corpus import Corpus
@@ -132,7 +132,7 @@ def _pieces(layout: Layout, runs: list[Run], workers: Workers, is_one_file: bool
                     _FALLBACK,
                 )
             documents = answers[id(run if scenario in run.scenarios else fallback), scenario.number]
-            yield from corpus.output_format.write(documents, layout.stem(split, number, scenario))
+            yield from written_at(layout.stem(split, number, scenario), corpus.output_format, documents)
 
 
 def _predictions(runs: Sequence[Run], workers: Workers) -> dict[tuple[int, int | None], list[Document]]:

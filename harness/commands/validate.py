@@ -1,37 +1,18 @@
 """Checks a submission, and writes a clean copy of it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
-from harness.submissions.base import Layout, Part, Submission
+from harness.submissions.base import Layout, Part, Submission, written_at
 from harness.submissions.finding import layout_of, parts_of
-from harness.submissions.validation import examine
+from harness.submissions.validation import Validation, examine
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.files import is_archive
 from scorer.formats import catalogue
-from scorer.problems import Handling, Problem
-
-
-@dataclass(frozen=True)
-class Validation:
-    problems: list[Problem]
-    fixed: Path | None = None
-    """Where the clean copy is, if one was asked for and every fault could be repaired."""
-
-    @property
-    def faults(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.is_fault]
-
-    @property
-    def is_valid(self) -> bool:
-        return not self.faults
-
-    def __bool__(self) -> bool:
-        return self.is_valid
+from scorer.problems import Handling
 
 
 def validate(
@@ -103,5 +84,9 @@ def _write_copy(
     stems = (layout.clean_stem(submission, part, for_organisers=for_organisers) for part, _ in answers)
     writer.files(
         out,
-        (piece for stem, (_, own) in zip(stems, answers, strict=True) for piece in format.write(own, stem)),
+        (
+            piece
+            for stem, (_, own) in zip(stems, answers, strict=True)
+            for piece in written_at(stem, format, own)
+        ),
     )

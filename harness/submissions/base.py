@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
+from scorer import Document
 from scorer.files import Tree, is_archive, is_clutter, readable_name
 from scorer.formats import Format, catalogue
+from scorer.formats.base import Output
 from scorer.problems import Log
 
 SPLITS = ("test", "dev", "train", "holdout")
@@ -109,6 +111,12 @@ class Layout(ABC):
     def origin(self, submission: Submission, part: Part) -> Path:
         """The run's place on disk: the same whether it was named itself, or was found from further up."""
         return submission.path / part.place
+
+
+def written_at(stem: str, format: Format, documents: Sequence[Document]) -> Output:
+    """An answer's files. A format that names them for their documents still puts them in the stem's folder."""
+    place = PurePosixPath(stem)
+    return ((str(place.parent / name), text) for name, text in format.write(documents, place.name))
 
 
 def most_runs(layout: Layout, corpus: Corpus) -> int | None:

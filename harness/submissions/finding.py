@@ -132,7 +132,12 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     split = split or (part.split if part.is_in_split_folder else None)
     chosen = corpus.task.scenario(scenario) if scenario is not None else part.scenario
     splits = [split] if split else [*["test"] * bool(corpus.task.sources("test")), "dev", "holdout", "train"]
-    first = chosen or next(iter(corpus.scenarios(splits[0])), corpus.task.scenarios[0])
+
+    def candidates(name: str) -> list[Scenario]:
+        """An answer to supplied entities is named for its scenario, so one with no name is rather another's."""
+        return [chosen] if chosen else sorted(corpus.scenarios(name), key=lambda own: own.given)
+
+    first = next(iter(candidates(splits[0])), corpus.task.scenarios[0])
     # Files are slow to read, so those that cannot change the answer are left unread.
     if split and (chosen or len(corpus.task.sources(split)) < 2):
         return split, first
@@ -140,7 +145,7 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     is_test = part.split in (None, "test") and len(corpus.task.sources("test")) == 1 and not split
     if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
         return "test", first
-    options = [(name, own) for name in splits for own in ([chosen] if chosen else corpus.scenarios(name))]
+    options = [(name, own) for name in splits for own in candidates(name)]
     if not held and part.other_format:  # JSON Lines without texts can be read only beside its input
         readings = (part.other_format.read(part.files, corpus.documents(*option)) for option in options)
         held = [document for reading in readings for document in reading.documents]

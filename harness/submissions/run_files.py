@@ -7,6 +7,7 @@ from dataclasses import replace
 from harness.submissions.base import Layout, Part, Submission, most_runs, run_in
 from harness.tasks.task import Scenario
 from scorer.files import is_archive
+from scorer.formats.sorting import paperwork
 from scorer.problems import Log, Official
 
 
@@ -25,10 +26,10 @@ class RunFiles(Layout):
         if submission.is_lone_file or (is_in_corpus_format and corpus.is_spread):
             part = submission.as_one_run()
             return [replace(part, scenario=_run_and_scenario(submission, part.run)[1])]
-        parts = []
+        parts, readmes = [], paperwork(submission.files)
         for place, file in submission.files.items():
             format = corpus.format_of({place: file})
-            if place.suffix.lower() in (".txt", *format.suffixes):
+            if place.suffix.lower() in (".txt", *format.suffixes) and place not in readmes:
                 name, scenario = _run_and_scenario(submission, place.stem)
                 run, split = run_in((*submission.outer_folders, *place.parent.parts, name))
                 parts.append(

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from harness.submissions.base import SPLITS, Layout, Part, Submission, most_runs, run_in
+from harness.submissions.base import SPLIT_OF_FOLDER, SPLITS, Layout, Part, Submission, most_runs, run_in
 from harness.tasks.task import Scenario
 from scorer import InputError
 from scorer.files import Tree, is_archive, is_clutter
+from scorer.formats.builtin import BratSentences
 from scorer.problems import Log, Official
 
 Runs = dict[str, set[str]]
@@ -31,10 +32,17 @@ class ScenarioFolders(Layout):
     def parts(self, submission: Submission) -> list[Part]:
         folders: dict[PurePosixPath, Tree] = defaultdict(dict)
         for name, file in submission.files.items():
-            if name.stem == self.file_stem:
-                folders[name.parent][name] = file
+            if (folder := self._folder_of(submission, name)) is not None:
+                folders[folder][name] = file
         parts = [_part_at(submission, folder, files) for folder, files in folders.items()]
         return [part for part in parts if part.scenario] or self._as_one_answer(submission)
+
+    def _folder_of(self, submission: Submission, name: PurePosixPath) -> PurePosixPath | None:
+        """That of the answer which a file belongs to, if it belongs to one."""
+        if not _has_files_by_document(submission):
+            return name.parent if name.stem == self.file_stem else None
+        scenarios = [scenario.folder for scenario in submission.corpus.task.scenarios]
+        return next((folder for folder in name.parents if folder.name in scenarios), PurePosixPath())
 
     def _as_one_answer(self, submission: Submission) -> list[Part]:
         """Files under other names can still be scored, if they are all in one place."""
@@ -60,11 +68,15 @@ class ScenarioFolders(Layout):
 
     def check(self, submission: Submission, parts: Sequence[Part], log: Log) -> None:
         splits: dict[PurePosixPath, Runs] = defaultdict(lambda: defaultdict(set))
-        stem = self.file_stem
+        stem, by_document = self.file_stem, _has_files_by_document(submission)
         for part in parts:
             if part.scenario and len(part.place.parts) >= 2:
                 splits[part.place.parent.parent][part.place.parent.name].add(part.scenario.folder)
-            elif part.scenario and any(name.stem != stem for name in _answers(submission, part.files)):
+            elif (
+                part.scenario
+                and not by_document
+                and any(name.stem != stem for name in _answers(submission, part.files))
+            ):
                 cause = f"the files of {part.scenario.folder} must be named {stem}.txt and {stem}.ann."
                 log.repair(None, cause, Official.STOPS)
         if is_archive(submission.path):
@@ -84,13 +96,16 @@ class ScenarioFolders(Layout):
             if most and len(runs) > most:
                 log.refuse(None, f"{folder} holds {len(runs)} runs. Keep at most {most}.")
             for name in _answers(submission, inside):
-                is_misplaced = name.parent.name not in scenarios or name.with_stem(stem) not in inside
+                if by_document:
+                    is_misplaced = set(scenarios).isdisjoint(name.parts[1:2])
+                else:
+                    is_misplaced = name.parent.name not in scenarios or name.with_stem(stem) not in inside
                 if is_misplaced and name.parts[0] in runs and not is_clutter(name):
-                    expected = f"{stem}{name.suffix} in {', '.join(scenarios)}"
+                    expected = f"{'it' if by_document else stem + name.suffix} in {', '.join(scenarios)}"
                     log.refuse(
                         None, f"{folder / name} would not be read. Expected {expected}.", Official.MISREADS
                     )
-            for scenario in scenarios:
+            for scenario in _scenarios_of(submission, folder):
                 if lacking := [run for run, has in runs.items() if scenario not in has]:
                     self._report_absent(scenario, folder, lacking, len(lacking) == len(runs), log)
 
@@ -156,6 +171,17 @@ def _part_at(submission: Submission, folder: PurePosixPath, files: Tree) -> Part
     scenario = next((own for own in submission.corpus.task.scenarios if own.folder == name), None)
     run, split = run_in(leading)
     return Part(run, files, folder, split, scenario)
+
+
+def _has_files_by_document(submission: Submission) -> bool:
+    format = submission.corpus.output_format
+    return format.is_folder and not isinstance(format, BratSentences)
+
+
+def _scenarios_of(submission: Submission, split_folder: PurePosixPath) -> list[str]:
+    """The folders that a run needs there. A scenario may have no test input."""
+    is_test = SPLIT_OF_FOLDER.get(split_folder.name) == "test"
+    return [own.folder for own in submission.corpus.task.scenarios if not is_test or "test" in own.sources]
 
 
 def _answers(submission: Submission, names: Sequence[PurePosixPath] | Tree) -> list[PurePosixPath]:

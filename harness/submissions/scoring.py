@@ -3,11 +3,12 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.failures import Failure
 from harness.store.records import Record, Result
-from harness.submissions.base import Submission
+from harness.submissions.base import Layout, Part, Submission
 from harness.submissions.finding import (
     answering,
     identify,
@@ -17,10 +18,12 @@ from harness.submissions.finding import (
     served,
 )
 from harness.submissions.labels import note_miswritten_labels
+from harness.submissions.uploads import Upload, uploads_in
 from harness.tasks.corpus import Corpus
+from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.formats import catalogue
-from scorer.problems import Handling, Official, Problem
+from scorer.problems import Handling, Official, Problem, Reading
 
 log = logging.getLogger("relboard")
 _LISTED = 10
@@ -37,60 +40,97 @@ def scored_files(
     thorough: bool = False,
 ) -> list[Record]:
     """A record for each run under a path. Among several, one that cannot be read joins `failures`."""
-    layout, submission = layout_of(corpus), Submission.at(corpus, path)
-    parts = parts_in_any_format(layout, submission, split)
-    _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
-    if scenario is not None and not submission.is_lone_file:
-        parts = answering(layout, corpus, parts, scenario)
-        if not parts:
-            raise InputError(f"{path}: there is no folder for scenario {scenario}.")
-    own_gold = _read_gold(corpus, Path(gold)) if gold else None
-
-    runs: dict[tuple[str, str], list[Result]] = {}
-    sources: dict[str, str] = {}
-    excerpts = 0
-    for part in parts:
-        if own_gold is None:
-            found_split, answered = identify(corpus, part, split, scenario)
-            documents = corpus.documents(found_split, answered)
-            if not any(map(corpus.metric.has_gold, documents)):
-                raise InputError(f"{corpus.no_gold(found_split)} Or give --gold FILE.")
-        else:
-            answered = (
-                corpus.task.scenario(scenario)
-                if scenario is not None
-                else part.scenario or corpus.task.scenarios[0]
-            )
-            found_split, documents = split or "custom", own_gold
+    submission = Submission.at(corpus, path)
+    scoring = Scoring(split, scenario, _read_gold(corpus, Path(gold)) if gold else None, thorough)
+    uploads = uploads_in(submission, failures, [Path(gold)] if gold else [])
+    if uploads is None:
+        return scoring.records(Upload("", submission), failures)
+    records = []
+    for upload in uploads:
         try:
-            reading = part.format(corpus).read(part.files, documents, quick=not thorough)
-            predicted = reading.usable()
+            records += scoring.records(upload, failures)
         except InputError as error:
-            if len({part.run for part in parts}) == 1:
-                raise
-            failures.append(Failure(part.run, str(error), is_bad_input=True))
-            continue
-        note_miswritten_labels(corpus, documents, predicted, reading.log(part.run))
+            failures.append(Failure.of(upload.name or path.name, error))
+    return records
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How to score. What is None is told from the submission, or taken from the task."""
+
+    split: str | None = None
+    scenario: int | None = None
+    gold: list[Document] | None = None
+    thorough: bool = False
+    """Check every line, and refuse a run that the official scorer would misread, as a record demands."""
+
+    def records(self, upload: Upload, failures: list[Failure]) -> list[Record]:
+        """One for each of the upload's runs."""
+        submission, corpus = upload.submission, upload.submission.corpus
+        layout = layout_of(corpus)
+        parts = self._parts(layout, submission)
+        is_alone = not upload.name and len({part.run for part in parts}) == 1
+        runs: dict[tuple[str, str], list[Result]] = {}
+        sources: dict[str, str] = {}
+        excerpts = 0
+        for part in parts:
+            run = upload.name_of(part)
+            try:
+                split, results, reading = self._scored(layout, corpus, part, run, is_alone)
+            except InputError as error:
+                if is_alone:
+                    raise
+                failures.append(Failure.of(run, error))
+                continue
+            excerpts += reading.is_excerpt
+            runs.setdefault((split, run), []).extend(results)
+            sources.setdefault(run, Path(os.path.relpath(layout.origin(submission, part))).as_posix())
+        if excerpts:
+            log.info("In large files only the scored sentences were checked. `validate` checks every line.")
+        return [
+            Record.of(corpus, split, run, sorted(results, key=lambda r: r.scenario or 0), source=sources[run])
+            for (split, run), results in runs.items()
+        ]
+
+    def _parts(self, layout: Layout, submission: Submission) -> list[Part]:
+        parts = parts_in_any_format(layout, submission, self.split)
+        _tell([problem for problem in layout_problems(layout, submission, parts) if problem.is_fault])
+        if self.scenario is not None and not submission.is_lone_file:
+            parts = answering(layout, submission.corpus, parts, self.scenario)
+            if not parts:
+                raise InputError(f"{submission.path}: there is no folder for scenario {self.scenario}.")
+        return parts
+
+    def _gold_for(self, corpus: Corpus, part: Part) -> tuple[str, Scenario, list[Document]]:
+        if self.gold is not None:
+            chosen = part.scenario if self.scenario is None else corpus.task.scenario(self.scenario)
+            return self.split or "custom", chosen or corpus.task.scenarios[0], self.gold
+        split, answered = identify(corpus, part, self.split, self.scenario)
+        if not corpus.has_gold_for(split, answered):
+            raise InputError(f"{corpus.no_gold(split)} Or give --gold FILE.")
+        return split, answered, corpus.documents(split, answered)
+
+    def _scored(
+        self, layout: Layout, corpus: Corpus, part: Part, run: str, is_alone: bool
+    ) -> tuple[str, list[Result], Reading]:
+        split, answered, documents = self._gold_for(corpus, part)
+        reading = part.format(corpus).read(part.files, documents, quick=not self.thorough)
+        predicted = reading.usable()
+        if not is_alone and (faults := [problem for problem in reading.problems if problem.is_fault]):
+            # Either would stand among the other teams as a score of 0, or keep them from being recorded.
+            if {d.id for d in predicted}.isdisjoint(d.id for d in documents):
+                raise InputError(str(faults[0]))
+            if self.thorough:
+                raise InputError(f"{faults[0]} Record the copy that `validate --fix` writes.")
+        note_miswritten_labels(corpus, documents, predicted, reading.log(run))
         _tell(reading.problems)
-        excerpts += reading.is_excerpt
         results = [
             Result.of(corpus.metric_of(own), own, documents, predicted, problems=reading.problems)
-            for own in (served(layout, corpus, answered, predicted) if scenario is None else [answered])
+            for own in (served(layout, corpus, answered, predicted) if self.scenario is None else [answered])
         ]
-        runs.setdefault((found_split, part.run), []).extend(results)
-        sources.setdefault(part.run, Path(os.path.relpath(layout.origin(submission, part))).as_posix())
         if any(result.total.get(result.metric.unofficial or "") for result in results):
-            log.warning(
-                "%s: the official scorer ignores its links in documents with no gold relation.", part.run
-            )
-    if excerpts:
-        log.info("In large files only the scored sentences were checked. `validate` checks every line.")
-    return [
-        Record.of(
-            corpus, found_split, run, sorted(results, key=lambda r: r.scenario or 0), source=sources[run]
-        )
-        for (found_split, run), results in runs.items()
-    ]
+            log.warning("%s: the official scorer ignores its links in documents with no gold relation.", run)
+        return split, results, reading
 
 
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:

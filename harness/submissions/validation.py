@@ -1,6 +1,8 @@
 """Would the organisers' scorer read a submission as it was meant?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from harness.submissions.base import Layout, Part, Submission
 from harness.submissions.finding import answering, identify, layout_problems, parts_of
@@ -8,6 +10,34 @@ from harness.submissions.labels import note_unknown_labels
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.problems import Log, Problem, Reading
+
+_SEVERITIES = {"reads": "warning", "misreads": "error, silently misread", "stops": "error, stops the scorer"}
+"""By what the organisers' scorer does with a problem."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    problems: list[Problem]
+    fixed: Path | None = None
+    """Where the clean copy is, if one was asked for and every fault could be repaired."""
+
+    @property
+    def faults(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.is_fault]
+
+    @property
+    def is_valid(self) -> bool:
+        return not self.faults
+
+    def __bool__(self) -> bool:
+        return self.is_valid
+
+    def lines(self, path: Path) -> list[str]:
+        """One for each problem, and then the verdict on the submission at this path."""
+        errors = len(self.faults)
+        warnings = len(self.problems) - errors
+        verdict = f"{path} is {'not valid' if errors else 'valid'}: {errors} errors, {warnings} warnings."
+        return [*(f"{problem} [{_SEVERITIES[problem.official]}]" for problem in self.problems), verdict]
 
 
 def examine(

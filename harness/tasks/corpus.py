@@ -45,14 +45,14 @@ class Corpus:
     @cached_property
     def output_format(self) -> Format:
         """That of submissions."""
+        format = self.format
         if reference := self.task.declared.submission_format:
             format = catalogue.readable(reference, self.task.file, self.task.file.parent)
             if not format.can_write:
                 raise InputError(f"{self.task.file}: {reference} cannot be written, as a submission must be.")
-            return format
-        if self.metric.links_only and (narrowed := self.format.for_links()):
+        if (narrowed := format.for_links()) and self.metric.links_only:
             return narrowed
-        return self.format if self.format.can_write else catalogue.JSON_LINES
+        return format if format.can_write else catalogue.JSON_LINES
 
     @cached_property
     def is_spread(self) -> bool:
@@ -156,8 +156,12 @@ class Corpus:
         return list(filter(self.metric.is_scored, documents)) or documents
 
     def has_gold(self, split: str) -> bool:
-        documents = (d for scenario in self.scenarios(split) for d in self.documents(split, scenario))
-        return any(map(self.metric.has_gold, documents))
+        return any(self.has_gold_for(split, scenario) for scenario in self.scenarios(split))
+
+    def has_gold_for(self, split: str, scenario: Scenario) -> bool:
+        """The entities that a scenario supplies are part of its input."""
+        annotated = filter(self.metric.has_gold, self.documents(split, scenario))
+        return any(not scenario.given or d.relations or d.concept_relations for d in annotated)
 
     def no_gold(self, split: str) -> str:
         sources = self.task.sources(split)

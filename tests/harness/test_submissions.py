@@ -198,3 +198,32 @@ def test_diff_and_errors(cli):
         text in ran.out for text in ("by label", "wrong target", "Only test finds", "6,2 mg/dl → fósforo")
     )
     assert "errors by kind" in cli("score", "sample", "run.txt", "--errors").out
+
+
+def test_a_brat_project_has_a_folder_of_documents_for_each_scenario(cli):
+    for split in ("train", "test"):
+        harness.export("sample-brat", split, split=split, to="brat")
+    write("lab.toml", "train = 'train'\ntest = 'test'\nscenario = [{}, {given = 'entities'}]")
+    files = unzipped(harness.submit("lab.toml", "dictionary", "run.zip"))
+    assert {"test/run1/scenario1/12.ann", "test/run1/scenario2/12.txt"} < set(files)
+    scored, run = harness.score("lab.toml", "run.zip"), harness.run("lab.toml", "dictionary", split="test")
+    assert [r["counts"] for r in scored.results] == [r["counts"] for r in run.results]
+
+    zip_of("mac.zip", files | {"test/.DS_Store": b""})
+    assert unzipped(harness.validate("lab.toml", "mac.zip", fix="fixed.zip").fixed) == files
+    zip_of("bad.zip", {name.replace("scenario2", "second"): own for name, own in files.items()})
+    assert "second/12.ann would not be read" in cli("validate", "lab.toml", "bad.zip").out
+
+
+def test_supplied_entities_are_no_gold(cli):
+    harness.export("sample-brat", "train.jsonl", split="train")
+    harness.export("sample-brat", "test.jsonl", split="test", scenario=3, blind=True)
+    write("lab.toml", "train = 'train.jsonl'\ntest = 'test.jsonl'\ngiven = 'entities'")
+    assert "has no gold" in cli("score", "lab.toml", "test.jsonl").err
+
+
+def test_the_plain_file_answers_the_raw_text_whichever_scenario_comes_first():
+    splits = f"train = '{SAMPLE}/train.pubtator'\ntest = '{SAMPLE}/test.pubtator'"
+    write("lab.toml", f"{splits}\nlayout = 'files'\nscenario = [{{given = 'entities'}}, {{}}]")
+    run = zip_of("run.zip", {"run1.txt": (SAMPLE / "test.pubtator").read_bytes()})
+    assert [result["scenario"] for result in harness.score("lab.toml", run).results] == [2]
