@@ -118,14 +118,15 @@ def builtin_names() -> list[str]:
 def find_task(name: str | Path) -> Task:
     """By a built-in task's name, or by the path of a TOML file."""
     if str(name) in builtin_names():
-        return _read(BUILTIN_FOLDER / name / "task.toml")
-    if Path(name).suffix.lower() == ".toml" or Path(name).is_file():
-        return _read(Path(name))
-    raise InputError(unknown("task", str(name), builtin_names()) + " Or give the path of a .toml file.")
+        file = BUILTIN_FOLDER / name / "task.toml"
+    elif Path(name).suffix.lower() == ".toml" or Path(name).is_file():
+        file = Path(name)
+    else:
+        raise InputError(unknown("task", str(name), builtin_names()) + " Or give the path of a .toml file.")
+    return task_of(file, read_task_file(file))
 
 
-def _read(file: Path) -> Task:
-    declared = read_task_file(file)
+def task_of(file: Path, declared: TaskFile) -> Task:
     is_builtin = file.parent.parent == BUILTIN_FOLDER
     stem = file.parent.name if is_builtin else file.stem
     name = re.sub(r"[^\w.-]+", "-", declared.name or stem).strip(".-") or "task"
@@ -169,6 +170,8 @@ def _source(written: Split, split: str, file: Path, root: Path) -> Source:
         raise InputError(f"{file}: only train can stay whole. Remove 'whole' from {split}.")
     others = table.tokens, table.gold, table.agreement
     tokens, gold, agreement = (None if name is None else placed(name) for name in others)
+    if table.path == []:
+        raise InputError(f"{file}: '{split}' is empty. Name a file or folder.")
     if table.path is not None:
         names = [table.path] if isinstance(table.path, str) else table.path
         return Source(tuple(map(placed, names)), tokens, gold, agreement, table.whole)
