@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from harness.commands.diff import diff
     from harness.commands.export import export
     from harness.commands.fetch import fetch
+    from harness.commands.host import host
     from harness.commands.inspect import inspect
     from harness.commands.leaderboard import leaderboard
     from harness.commands.predict import load_model, predict
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from harness.commands.validate import validate
 
 __all__ = [
-    "available", "check", "compare", "convert", "diff", "export", "fetch", "inspect", "leaderboard",
-    "load_model", "predict", "run", "score", "submit", "train", "validate",
+    "available", "check", "compare", "convert", "diff", "export", "fetch", "host", "inspect",
+    "leaderboard", "load_model", "predict", "run", "score", "submit", "train", "validate",
 ]  # fmt: skip
 
 _HOUSED_WITH = {"run": "compare", "load_model": "predict"}

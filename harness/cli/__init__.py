@@ -16,7 +16,7 @@ from harness.version import VERSION
 
 _COMMANDS = [
     runs.compare, runs.run, files.score, runs.leaderboard, files.diff, files.submit, files.validate,
-    runs.check, corpora.train, corpora.predict, corpora.convert, corpora.available, corpora.data,
+    files.host, runs.check, corpora.train, corpora.predict, corpora.convert, corpora.available, corpora.data,
 ]  # fmt: skip
 
 

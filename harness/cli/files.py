@@ -83,3 +83,13 @@ def validate(path: Path, fix: Path | None, **choices: Any) -> None:
     elif fix:
         print("No copy was written: some errors need the author.")
     sys.exit(0 if outcome.is_valid or outcome.fixed else 1)
+
+
+@command(epilog=shared.TASK)
+@argument("task")
+@option("--out", type=Path, required=True, help="The folder for starter-kit.zip and codabench.zip.")
+@option("--image", help="The Docker image that scores, if the task's own code needs more than Python.")
+@shared.force
+def host(**choices: Any) -> None:
+    """Write a starter kit and a Codabench bundle for a task."""
+    print(harness.host(**choices))

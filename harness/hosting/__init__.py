@@ -1,0 +1,1 @@
+"""Hosting a task: the starter kit for its participants, and the bundle for Codabench."""
