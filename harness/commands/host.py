@@ -13,6 +13,7 @@ from harness.store.protection import Protected
 from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from scorer import InputError
+from scorer.problems import some
 
 log = logging.getLogger("relboard")
 _KIT, _SECOND_KIT, _BUNDLE = "starter-kit.zip", "second-kit.zip", "codabench.zip"
@@ -70,4 +71,4 @@ def _tell_changes(corpus: Corpus, kit: Kit) -> None:
         log.info("The kit is in JSON Lines, as it cannot be written faithfully in %s.", corpus.format.name)
     passed_over = sum((reading.passed_over for reading in corpus.readings.values()), Counter[str]())
     if passed_over:
-        log.info("The kit leaves out what relboard does not read: %s.", ", ".join(passed_over))
+        log.info("The kit leaves out what relboard does not read: %s.", some(list(passed_over)))
