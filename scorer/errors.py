@@ -64,9 +64,9 @@ def by_end(metric: Metric, gold: Sequence[Document], predicted: Sequence[Documen
     return {"results": scores(lambda link: [link.source]), "tests": scores(lambda link: [link.target])}
 
 
-def found(metric: Metric, outcomes: Iterable[Outcome]) -> list[Item]:
-    """The gold annotations that earned full credit."""
-    return [o.gold for o in outcomes if o.gold is not None and metric.verdicts[o.verdict].credit == 1]
+def right(metric: Metric, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """Those that earned full credit."""
+    return [outcome for outcome in outcomes if metric.verdicts[outcome.verdict].credit >= 1]
 
 
 def mistakes(metric: Metric, outcomes: Iterable[Outcome]) -> list[Mistake]:

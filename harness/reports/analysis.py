@@ -91,7 +91,7 @@ class Analysis:
 
     @cached_property
     def found(self) -> list[tuple[Document, Item]]:
-        return [(d, item) for d, own in self.outcomes for item in errors.found(self.metric, own)]
+        return [(d, o.gold) for d, own in self.outcomes for o in errors.right(self.metric, own) if o.gold]
 
     def found_beyond(self, other: "Analysis") -> list[tuple[Document, Item]]:
         """The gold annotations that this result has right and the other does not."""
@@ -149,6 +149,11 @@ def _ends_sheet(title: str, analyses: Sequence[Analysis]) -> Sheet:
     rows = [{"Scored": name} | _score_cells(analyses, (own[name] for own in of_each)) for name in of_each[0]]
     note = "A low score for an end is a fault of tagging. Links far below their ends are a fault of linking."
     return Sheet.of(title, rows, [note])
+
+
+def quotes_corpus(sheet: Sheet) -> bool:
+    """Whether it lists annotations, as the examples of errors do."""
+    return {"Document", "Gold"} <= set(sheet.header)
 
 
 def _examples_sheet(title: str, analysis: Analysis, most: int) -> Sheet:

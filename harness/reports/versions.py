@@ -1,12 +1,33 @@
 """F1 by version, as tables."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from harness.reports.sheet import Sheet, percent
-from harness.reports.tables import title_of
+from harness.reports.tables import Table, title_of
 from harness.store.history import Revision
 
+_Place = tuple[str, str, int, str | None]
+"""The task, split, scenario and part."""
 
-def history_sheets(found: list[Revision]) -> list[Sheet]:
-    tables: dict[tuple[str, str, int, str | None], list[dict[str, str]]] = {}
+
+def history_sheets(found: Iterable[Revision]) -> list[Sheet]:
+    return list(_by_place(found).values())
+
+
+def history_of(table: Table, found: Iterable[Revision]) -> Sheet | None:
+    """Of the systems that are in the table."""
+    place = table.task, table.split, table.scenario or 0, table.part
+    names = {record.name for row in table.rows for record, _ in row.runs}
+    own = [old for old in found if (old.record.task, old.record.split) == place[:2]]
+    sheet = _by_place(old for old in own if old.record.name in names).get(place)
+    if sheet and place in _by_place(old for old in own if old.record.name not in names):
+        return replace(sheet, notes=["`leaderboard --history` also has systems that are not in this table."])
+    return sheet
+
+
+def _by_place(found: Iterable[Revision]) -> dict[_Place, Sheet]:
+    tables: dict[_Place, list[dict[str, str]]] = {}
     before: dict[object, float] = {}
     for revision in sorted(found, key=lambda revision: (revision.record.name, revision.record.seed or 0)):
         record = revision.record
@@ -25,10 +46,10 @@ def history_sheets(found: list[Revision]) -> list[Sheet]:
             }
             before[series] = f1
             tables.setdefault((record.task, record.split, result.scenario or 0, result.part), []).append(row)
-    sheets = []
+    sheets = {}
     for key in sorted(tables, key=lambda key: (key[:3], key[3] == "entities")):
         rows = tables[key]
         if len({row["Metric"] for row in rows}) == 1:  # it is worth a column only if it changed
             rows = [row | {"Metric": ""} for row in rows]
-        sheets.append(Sheet.of(f"{title_of(*key)} · history", rows))
+        sheets[key] = Sheet.of(f"{title_of(*key)} · history", rows)
     return sheets

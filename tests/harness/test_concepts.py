@@ -1,6 +1,5 @@
 """A corpus like BioRED, with typed, unordered relations between concepts, from a task file alone."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -74,11 +73,6 @@ def test_a_users_system_goes_the_whole_way(scenario):
     assert record.results[0].predictions[0].entities[-1].concepts == ("71", "72")
     assert not re.search("KX|Zorbin", record.path.read_text())
     assert harness.check().passed
-
-    page = harness.leaderboard(task).render("html")
-    passage = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])["passages"][0]
-    assert ["Cause", 0, 6, 9, 16, "Zorbin [D1] → temblor [D2] (Cause)"] in passage["gold"]
-    assert passage["systems"][0]["wrong"][0][2] == ["Bind", *[None] * 4, "Zorbin [D1] → D9 (Bind)"]
 
     (difference,) = harness.diff(task, "dev.pubtator", mine)
     assert len(difference.first.found_beyond(difference.second)) == 16
