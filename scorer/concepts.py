@@ -14,8 +14,8 @@ def bare(id: str) -> str:
 
 
 def known_concepts(entity: Entity) -> list[str]:
-    """Its ids, each once, without those that stand for none."""
-    return [id for id in dict.fromkeys(entity.concepts) if id not in ("", UNKNOWN)]
+    """Its ids, without those that stand for none."""
+    return [id for id in entity.concepts if id not in ("", UNKNOWN)]
 
 
 def canonical(relation: ConceptRelation, is_unordered: bool) -> ConceptRelation:

@@ -4,17 +4,18 @@ import io
 import os
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import charset_normalizer
 
 from scorer.problems import InputError, Log, quoted, some
+
+if TYPE_CHECKING:
+    from zipfile import ZipInfo
 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2**30
@@ -170,7 +171,10 @@ def _within(tree: Tree, archive: Path, path: Path) -> Tree:
     inner = PurePosixPath(composed(path.relative_to(archive).as_posix()))
     if inner in tree:
         return {PurePosixPath(inner.name): tree[inner]}
-    if found := {name.relative_to(inner): file for name, file in tree.items() if inner in name.parents}:
+    depth = len(inner.parts)
+    if found := {
+        name.relative_to(inner): file for name, file in tree.items() if name.parts[:depth] == inner.parts
+    }:
         return found
     folders = dict.fromkeys(str(folder) for name in tree for folder in name.parents[:-1])
     raise InputError(
@@ -236,15 +240,16 @@ def _check_size(name: str, size: int) -> None:
         raise InputError(f"{name}: the file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
 
 
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
-
-
 def _in_zip(source: Path | io.BytesIO, shown: str) -> Iterator[tuple[PurePosixPath, File]]:
+    import zipfile  # with the compression libraries, it takes a noticeable part of a short command
+    import zlib
+
+    zip_errors = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
     try:
         if isinstance(source, Path):
             _check_size(shown, source.stat().st_size)
         archive = zipfile.ZipFile(source)
-    except _ZIP_ERRORS as error:
+    except zip_errors as error:
         raise InputError(f"{shown}: this is not a readable zip ({error}). Make it again.") from error
     entries = archive.infolist()
     if len(entries) > MAX_ZIP_ENTRIES or sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
@@ -258,7 +263,7 @@ def _in_zip(source: Path | io.BytesIO, shown: str) -> Iterator[tuple[PurePosixPa
         try:
             with archive.open(entry) as stream:
                 return stream.read(entry.file_size + 1)  # never more than the entry declares
-        except _ZIP_ERRORS as error:
+        except zip_errors as error:
             raise InputError(f"{name}: cannot be unpacked ({error}). Make the zip again.") from error
 
     folders: set[PurePosixPath] = set()
@@ -268,7 +273,8 @@ def _in_zip(source: Path | io.BytesIO, shown: str) -> Iterator[tuple[PurePosixPa
         inner = PurePosixPath(name)
         if inner.is_absolute() or ".." in inner.parts:
             raise InputError(f"{shown}: the entry {name!r} points outside the zip. Make it again.")
-        filled.update(inner.parents)
+        if inner.parent not in filled:
+            filled.update(inner.parents)
         if name.endswith("/"):
             folders.add(inner)
         else:
@@ -276,7 +282,7 @@ def _in_zip(source: Path | io.BytesIO, shown: str) -> Iterator[tuple[PurePosixPa
     yield from ((folder / EMPTY, File(f"{shown}/{folder}", bytes)) for folder in folders - filled)
 
 
-def _entry_name(entry: zipfile.ZipInfo) -> str:
+def _entry_name(entry: "ZipInfo") -> str:
     name = entry.filename.replace("\\", "/")
     if entry.flag_bits & _UTF8_NAME or name.isascii():
         return composed(name)

@@ -1,6 +1,5 @@
 """What can be wrong with a file, and what the official scorers would make of it."""
 
-import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -119,6 +118,8 @@ class Reading:
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """A message for a name that is not among the known ones, with the nearest as a hint."""
+    import difflib
+
     choices = list(known)
     nearest = difflib.get_close_matches(name, choices, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -1,4 +1,7 @@
-"""The formats that come with relboard. Each one's reading and writing is in the module of its name."""
+"""The formats that come with relboard. Each one's reading and writing is in the module of its name.
+
+A module that is slow to import, or that few commands need, is imported where it is used.
+"""
 
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
@@ -6,10 +9,8 @@ from pathlib import PurePosixPath
 from scorer.documents import Document
 from scorer.files import File, Tree, folder_of
 from scorer.formats import (
-    brat,
     brat_files,
     cdr,
-    collection,
     ddi_pairs,
     inception,
     jsonl,
@@ -79,9 +80,13 @@ class Brat(Format):
     is_folder = True
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        from scorer.formats import brat
+
         return brat.read(tree, expected)
 
     def write(self, documents: Iterable[Document], stem: str) -> Output:
+        from scorer.formats import brat
+
         return brat.write(documents)
 
     def losses(self, document: Document) -> Iterable[tuple[str, int]]:
@@ -98,6 +103,8 @@ class BratSentences(Brat):
     forgiving = False
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
+        from scorer.formats import brat, collection
+
         if len(tree) == 1 and expected is None and next(iter(tree)).suffix.lower() == ".txt":
             return collection.read(next(iter(tree.values())), None)
         unpaired = Reading()
@@ -111,6 +118,8 @@ class BratSentences(Brat):
         )
 
     def write(self, documents: Iterable[Document], stem: str) -> Output:
+        from scorer.formats import collection
+
         yield from zip((f"{stem}.txt", f"{stem}.ann"), collection.write(list(documents)), strict=True)
 
     def inputs(self, tree: Tree) -> list[Document]:
@@ -141,7 +150,7 @@ class Xmi(_LinkFormat):
         return {path: file for path, file in tree.items() if path in own}
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
-        from scorer.formats import xmi  # lxml is slow to import, and scoring rarely needs it
+        from scorer.formats import xmi
 
         return xmi.read(tree)
 
@@ -151,7 +160,7 @@ class Ddi(Format):
     suffixes = (".xml",)
 
     def read_file(self, path: PurePosixPath, file: File, expected: Expected) -> Reading:
-        from scorer.formats import ddi  # as for XMI
+        from scorer.formats import ddi
 
         return ddi.read(file)
 

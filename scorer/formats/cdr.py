@@ -2,21 +2,31 @@
 
 import re
 
-from scorer.formats.pubtator_lines import TEXT_MARK, Parser
+from scorer.documents import Entity
+from scorer.formats.pubtator_lines import TEXT_MARK, MentionLine, Parser
 from scorer.metrics.cdr import CHEMICAL, DISEASE, INDUCES
 from scorer.problems import Official, quoted
 
 _TYPES = {label.lower(): label for label in (CHEMICAL, DISEASE)}
-_PLAIN_MENTION = re.compile(rf"\w+(?:\t[0-9]{{1,12}}){{2}}\t[^\t|]*\t(?:{CHEMICAL}|{DISEASE})\t[\w:-]+")
+_PLAIN_MENTION = re.compile(
+    rf"(\w+)\t([0-9]{{1,12}})\t([0-9]{{1,12}})\t([^\t|]*)\t({CHEMICAL}|{DISEASE})\t([\w:-]+)"
+)
 
 
 class CdrParser(Parser):
     """Rewrites a mention or a relation as it was meant, and reports that where the scorer would differ."""
 
+    def take(self, number: int, line: str) -> None:
+        if plain := _PLAIN_MENTION.fullmatch(line):  # nearly every line
+            id, start, end, quote, label, concept = plain.groups()
+            span = int(start), int(end)
+            if id in self.drafts and span[0] <= span[1]:
+                entity = Entity(label, (span,), None, (concept,))
+                self.drafts[id].mentions.append(MentionLine(number, entity, quote))
+                return
+        super().take(number, line)
+
     def _take_other(self, number: int, line: str, columns: list[str]) -> None:
-        if _PLAIN_MENTION.fullmatch(line) and columns[0] in self.drafts:  # nearly every line
-            self._take_mention(number, columns, is_plain=True)
-            return
         cells = [cell.strip() for cell in (columns if len(columns) > 1 else line.split())]
         if "" in cells[1:3]:
             cells = list(filter(None, cells))

@@ -205,12 +205,12 @@ def _annotations(
 ) -> dict[int, _Annotations]:
     if wanted is not None and len(content) > _EXCERPT_FROM and len(wanted) < len(text.sentences) / 2:
         # An excerpt is trusted only while it is faultless; otherwise every line gets its turn.
-        trial = Reading()
+        trial = Reading(is_excerpt=True)
         starts = text.starts(text.official)
         # From the line feed before it, since an entity that starts there belongs to the sentence.
         ranges = [(starts[i] - 1, starts[i] + len(text.sentences[i])) for i in sorted(wanted)]
         lines = relevant_lines(content, ranges)
-        placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial, forgiving=False)
+        placed = _place(lines, text, trial.log(text_log.file), trial.log(log.file), trial, forgiving)
         if not any(problem.is_fault for problem in trial.problems):
             reading.problems.extend(trial.problems)
             reading.is_excerpt = True
@@ -223,7 +223,7 @@ def _place(
     lines: Iterable[tuple[int, str]], text: _Text, text_log: Log, log: Log, reading: Reading, forgiving: bool
 ) -> dict[int, _Annotations]:
     """Entities and relations by the position of their sentence."""
-    parsed = standoff.Parser(log, forgiving).parse(lines)
+    parsed = standoff.Parser(log, forgiving, reading.is_excerpt).parse(lines)
     reading.passed_over += parsed.passed_over
     for number, cause in parsed.beyond_2020:
         log.repair(number, cause, Official.STOPS)

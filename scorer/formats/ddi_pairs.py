@@ -20,6 +20,7 @@ _DRUG = re.compile(rf"{_SENTENCE}\.e[0-9]+")
 _PLAIN = re.compile(
     rf"{_SENTENCE}(?:\|{_DRUG.pattern}){{2}}\|[01]\|(?i:{'|'.join(TYPES)}|{NO_TYPE})(?:\|.*)?"
 )
+_SEPARATOR = re.compile(r"[|\t,;]")
 _DECISIONS = dict.fromkeys(("1", "1.0", "true"), True) | dict.fromkeys(("0", "0.0", "false"), False)
 _EXPECTED = "Expected SENTENCE|DRUG|DRUG|1|TYPE, or 0|null at the end."
 
@@ -49,12 +50,13 @@ def _parent(id: str) -> str:
 
 def _cells(line: str) -> list[str]:
     """No id or type holds a separator or a quotation mark, so whichever a spreadsheet wrote will do."""
-    return [cell.strip().strip('"') for cell in re.split(r"[|\t,;]", line)]
+    return [cell.strip().strip('"') for cell in _SEPARATOR.split(line)]
 
 
 def document_ids(file: File) -> list[str]:
     lines = filter(str.strip, split_lines(file.decode().text))
-    return list(dict.fromkeys(_parent(_cells(line)[0]) for line in lines))
+    sentences = dict.fromkeys(line.partition("|")[0] for line in lines)
+    return list(dict.fromkeys(_parent(_cells(sentence)[0]) for sentence in sentences))
 
 
 def read(file: File, expected: Sequence[Document] | None) -> Reading:
@@ -104,9 +106,10 @@ def _answers(file: File, log: Log) -> dict[_Ids, _Answer]:
     lines = split_lines(decoded.text)
     answers: dict[_Ids, _Answer] = {}
     for number, line in enumerate(lines if lines[-1] else lines[:-1], 1):
-        if not any(_cells(line)) or line.startswith("#"):
+        cells = _cells(line.lower())
+        if not any(cells) or line.startswith("#"):
             log.repair(number, "the line holds no pair. Remove it.", Official.STOPS)
-        elif parsed := _parse(number, line, log):
+        elif parsed := _parse(number, line, cells, log):
             ids, answer = parsed
             first = answers.setdefault(ids, answer)
             if first.label != answer.label:
@@ -118,8 +121,7 @@ def _answers(file: File, log: Log) -> dict[_Ids, _Answer]:
     return answers
 
 
-def _parse(number: int, line: str, log: Log) -> tuple[_Ids, _Answer] | None:
-    cells = [cell.lower() for cell in _cells(line)]
+def _parse(number: int, line: str, cells: list[str], log: Log) -> tuple[_Ids, _Answer] | None:
     if len(cells) < 4 or cells[3] not in _DECISIONS:
         log.refuse(number, f"cannot read {quoted(line, 120)}. {_EXPECTED}")
         return None

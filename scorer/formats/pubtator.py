@@ -103,7 +103,9 @@ def _spans(draft: Draft) -> Iterator[Span]:
 
 def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]]:
     # Two mentions that differ only in their ids are equal entities, and both are kept.
-    entities = list({(m.entity, m.entity.concepts): m.entity for m in draft.mentions}.values())
+    entities = list({(e.label, e.spans, e.concepts): e for _, e, _ in draft.mentions}.values())
+    if not draft.links:
+        return tuple(entities), ()
     position: dict[tuple[str, Span], int] = {}
     # A link names only spans. It means the mention there with TESTLINK's label, else the first, else a new one.
     for n, entity in enumerate(entities):
@@ -126,13 +128,13 @@ def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]
 
 def _at_odds(draft: Draft, text: str) -> list[tuple[int, str]]:
     """The lines whose spans do not fit the text, and how."""
-    found = []
+    found, length = [], len(text)
     for number, entity, quote in draft.mentions:
         if cause := _misfit(text, entity.spans[0], quote):
             found.append((number, cause))
     for number, (a, b), (c, d), quotes in draft.links:
-        if quotes != [text[a:b], text[c:d]] or b > len(text) or d > len(text):
-            source_quote, target_quote, *_ = *filter(None, quotes), None, None
+        if quotes != f"{text[a:b]}\t{text[c:d]}" or b > length or d > length:
+            source_quote, target_quote, *_ = *filter(None, quotes.split("\t")), None, None
             causes = _misfit(text, (a, b), source_quote), _misfit(text, (c, d), target_quote)
             found += [(number, cause) for cause in causes if cause]
     return found

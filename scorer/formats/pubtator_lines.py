@@ -17,7 +17,7 @@ _LOOSE_SPAN = r"([0-9]+\s*[-\u2010-\u2015\u2212]\s*[0-9]+|\S+)"
 LOOSE_LINK = re.compile(rf"\s*(\S+)\s+(REL)\s+{_LOOSE_SPAN}\s+{_LOOSE_SPAN}(?:\s|$)", re.IGNORECASE)
 _NUMBER = "(0|[1-9][0-9]{0,11})"
 _PLAIN_LINK = re.compile(
-    rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t|$)"
+    rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t(.*))?"
 )
 _OFFSET = re.compile(r"[0-9]{1,12}")
 # The id of a gene variant has bars of its own, as in `p|SUB|V|600|E`.
@@ -37,7 +37,7 @@ class MentionLine(NamedTuple):
     quote: str
 
 
-LinkLine = tuple[int, Span, Span, list[str]]
+LinkLine = tuple[int, Span, Span, str]
 """The line's number, source, target and text columns. A plain tuple, as files have very many."""
 
 
@@ -67,17 +67,15 @@ class Parser:
         has_bar = "|" in trimmed
         if has_bar and (head := TEXT_LINE.match(line)):
             self._take_text(self._id(head[1]), head[2].lower(), Passage(number, line[head.end() :]))
-            return
-        columns = trimmed.split("\t")
-        if plain := _PLAIN_LINK.match(trimmed):
+        elif plain := _PLAIN_LINK.fullmatch(trimmed):
             if has_bar and TEXT_MARK.search(trimmed):
                 self.log.repair(number, "'|t|' or '|a|' hides this line. Remove it.", Official.MISREADS)
-            id, a, b, c, d = plain.groups()
-            self._take_link(id, (number, (int(a), int(b)), (int(c), int(d)), columns[4:]))
+            id, a, b, c, d, quotes = plain.groups("")
+            self._take_link(id, (number, (int(a), int(b)), (int(c), int(d)), quotes))
         elif loose := LOOSE_LINK.match(trimmed):
-            self._take_loose_link(number, columns, loose)
+            self._take_loose_link(number, trimmed.split("\t"), loose)
         else:
-            self._take_other(number, trimmed, columns)
+            self._take_other(number, trimmed, trimmed.split("\t"))
 
     def _id(self, written: str) -> str:
         id = written.strip().lstrip("\ufeff")
@@ -126,7 +124,7 @@ class Parser:
                 return
             spans.append((int(match[1]), int(match[2])))
         self.log.repair(number, cause, official)
-        self._take_link(loose[1], (number, spans[0], spans[1], []))
+        self._take_link(loose[1], (number, spans[0], spans[1], ""))
 
     def _take_link(self, id: str, link: LinkLine) -> None:
         number, source, target, _ = link

@@ -54,9 +54,12 @@ class Standoff:
 class Parser:
     """Reads lines as the eHealth-KD scorer does. `brat_lines` has what brat itself reads otherwise."""
 
-    def __init__(self, log: Log, forgiving: bool = False) -> None:
-        """`forgiving` reads them as the scorer of 2021 does, and otherwise as the one of 2020."""
-        self.log, self.forgiving = log, forgiving
+    def __init__(self, log: Log, forgiving: bool = False, is_excerpt: bool = False) -> None:
+        """`forgiving` reads them as the scorer of 2021 does, and otherwise as the one of 2020.
+
+        In an excerpt no undefined id is forgiven, since the whole file may define it.
+        """
+        self.log, self.forgiving, self.is_excerpt = log, forgiving, is_excerpt
         self.result = Standoff()
         self.event_arcs: list[Arc] = []
         self.arcs: list[Arc] = []
@@ -93,10 +96,9 @@ class Parser:
 
     def _add_mention(self, number: int, match: re.Match[str]) -> None:
         id, label, written, quote = match.groups()
-        offsets = map(int, written.replace(";", " ").split())
-        self.result.mentions.append(
-            Mention(number, id, label, tuple(zip(offsets, offsets, strict=True)), quote)
-        )
+        offsets = tuple(map(int, written.replace(";", " ").split()))
+        spans = (offsets,) if len(offsets) == 2 else tuple(zip(offsets[::2], offsets[1::2], strict=True))
+        self.result.mentions.append(Mention(number, id, label, spans, quote))
 
     def _entity(self, number: int, line: str, fields: list[str]) -> None:
         if not (loose := _LOOSE_ENTITY.fullmatch(line)):
@@ -201,7 +203,7 @@ class Parser:
             source, target = meaning.get(arc.source), meaning.get(arc.target)
             if source is None or target is None:
                 absent = arc.source if source is None else arc.target
-                report = self.log.note if self.forgiving else self.log.refuse
+                report = self.log.note if self.forgiving and not self.is_excerpt else self.log.refuse
                 report(arc.line, f"{absent} is not defined. Define it or drop the relation.")
             elif source == arc.source and target == arc.target:
                 self.result.arcs.append(arc)

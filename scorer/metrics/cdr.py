@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scorer.concepts import bare, canonical, known_concepts
-from scorer.documents import Document, Entity
+from scorer.concepts import bare, known_concepts
+from scorer.documents import ConceptRelation, Document, Entity
 from scorer.metrics.base import Metric, Outcome
 from scorer.metrics.sets import biocreative_verdicts, compare_as_biocreative
 
@@ -30,8 +30,8 @@ class CdrRelations(_Cdr):
     verdicts = biocreative_verdicts("B")
 
     def normalised(self, document: Document) -> Document:
-        induced = (replace(r, detail="") for r in document.concept_relations if r.label == INDUCES)
-        return document.annotated(concept_relations=(canonical(r, is_unordered=False) for r in induced))
+        ids = {(bare(r.source), bare(r.target)): 0 for r in document.concept_relations if r.label == INDUCES}
+        return document.annotated(concept_relations=[ConceptRelation(INDUCES, *pair) for pair in ids])
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         return compare_as_biocreative(*({r: r for r in own.concept_relations} for own in (gold, predicted)))
@@ -66,11 +66,12 @@ class CdrMentions(_Cdr):
     verdicts = biocreative_verdicts("A")
 
     def normalised(self, document: Document) -> Document:
-        typed = (entity for entity in document.entities if entity.label in (CHEMICAL, DISEASE))
-        return document.annotated(Entity(entity.label, (entity.extent,)) for entity in typed)
+        typed = {(e.label, e.extent): 0 for e in document.entities if e.label in (CHEMICAL, DISEASE)}
+        entities = tuple([Entity(label, (extent,)) for label, extent in typed])
+        return replace(document, entities=entities, relations=(), concept_relations=())
 
     def match(self, gold: Document, predicted: Document) -> Iterator[Outcome]:
         for label in (CHEMICAL, DISEASE):
             yield from compare_as_biocreative(
-                *({e: e for e in own.entities if e.label == label} for own in (gold, predicted))
+                *({e.spans: e for e in own.entities if e.label == label} for own in (gold, predicted))
             )

@@ -40,7 +40,7 @@ class ConceptPairs:
         passage = passage_of(document, schema)
         mentions = defaultdict(list)
         for entity, mention in zip(passage.entities, passage.mentions, strict=True):
-            ids = known_concepts(entity)
+            ids = dict.fromkeys(known_concepts(entity))
             for id in ids:
                 mentions[id, entity.label, True].append(mention)
             if not ids:

@@ -189,6 +189,24 @@ def test_an_excerpt_reads_the_scored_sentences_as_the_whole_file_does(damage, li
     assert pairs_in(quick[1]) == [("alto", "ureas")]
 
 
+@pytest.mark.parametrize(
+    ("damage", "is_excerpt"), [("T9999\tA 90000 90003\n", True), ("R0\tx Arg1:T1 Arg2:T6001\n", False)]
+)
+def test_an_excerpt_forgives_what_the_scorer_of_2021_does_but_no_id_from_beyond_it(damage, is_excerpt):
+    documents = [
+        linked(f"Las ureas {n:04} dieron alto.", ("alto", "ureas"), id=str(n + 1)) for n in range(4000)
+    ]
+    gold = [d if 3000 <= n < 3300 else d.without_gold() for n, d in enumerate(documents)]
+    text, annotations = collection.write(documents)
+    quick, whole = (
+        collection.read(file_of(text), file_of(damage + annotations), gold, quick=quick, forgiving=True)
+        for quick in (True, False)
+    )
+    assert quick.is_excerpt == is_excerpt
+    assert quick.usable() == whole.usable()[3000:3300]
+    assert quick.problems == whole.problems
+
+
 def test_tokens_are_read_and_must_fit_their_text():
     document = Document("7", "Urea alta. Bien", sentences=(((0, 4), (5, 9), (9, 10)), ((11, 15),)))
     tree = tree_of([("folder/7.tsv", "1-1\t0-4\tUrea\n1-2\t5-9\talta\n1-3\t9-10\t.\n\n2-1\t11-15\tBien\n\n")])
