@@ -71,22 +71,22 @@ def _report(verb: Callable[..., "Report"], as_json: bool, format: str | None, **
 @argument("task")
 @argument("systems", nargs=-1, metavar="[SYSTEM]...")
 @_with(_RUN_OPTIONS)
-def compare(**choices: Any) -> None:
+def compare(as_json: bool, **choices: Any) -> None:
     """Run systems, score them, and print the leaderboard.
 
     With no SYSTEM, it runs every system that needs no download.
     """
-    _report(harness.compare, **choices)
+    _report(harness.compare, as_json, **choices)
 
 
 @command(epilog=_TASKS_AND_SYSTEM)
 @argument("task")
 @argument("system")
 @_with(_RUN_OPTIONS)
-def run(system: str, **choices: Any) -> None:
+def run(system: str, as_json: bool, **choices: Any) -> None:
     """Run one system, and print its scores."""
     # `harness.run` raises where a system fails, and would print nothing of the seeds that did not.
-    _report(harness.compare, systems=[system], **choices)
+    _report(harness.compare, as_json, systems=[system], **choices)
 
 
 @command(epilog=f"{shared.TASK} Several are joined by commas. SYSTEM is a recorded system, or a row's name.")
@@ -95,12 +95,12 @@ def run(system: str, **choices: Any) -> None:
 @shared.split
 @option("--history", is_flag=True, help="F1 by version, from git.")
 @_with(_REPORT_OPTIONS)
-def leaderboard(**choices: Any) -> None:
+def leaderboard(as_json: bool, **choices: Any) -> None:
     """Render the recorded runs, with the published results.
 
     With no TASK, it renders those of every task, after a summary.
     """
-    _report(harness.leaderboard, **choices)
+    _report(harness.leaderboard, as_json, **choices)
 
 
 @command(epilog=shared.TASK_AND_SYSTEM)

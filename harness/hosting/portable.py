@@ -23,7 +23,7 @@ from scorer.files import File, tree_of, unzipped
 from scorer.formats import Format, catalogue, tokens
 from scorer.formats.base import Output
 from scorer.formats.builtin import BratSentences
-from scorer.metrics.plugin import _with_neighbours
+from scorer.metrics.plugin import with_neighbours
 
 Files = dict[str, bytes]
 """By their paths in a folder or zip."""
@@ -137,7 +137,7 @@ class _Packer:
             return reference or ""
         file = (self.corpus.task.file.parent / relative).resolve()
         folder = self.code_folders.setdefault(file.parent, f"code{len(self.code_folders) or ''}")
-        for own in _with_neighbours(file):
+        for own in with_neighbours(file):
             self.files[f"{folder}/{own.relative_to(file.parent).as_posix()}"] = own.read_bytes()
         return f"{folder}/{file.name}:{reference.rpartition(':')[2]}"
 

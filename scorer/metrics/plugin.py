@@ -145,7 +145,7 @@ def _as_recorded(predicted: Document, gold: Document) -> Document:
 def _code_hash(cls: type, reference: str, folder: Path) -> str:
     """Of a file and the neighbours that it imports, or of an installed package. Where they lie is no part."""
     if file := file_of(reference.replace("\\", "/")):
-        files = _with_neighbours(folder / file)
+        files = with_neighbours(folder / file)
     else:
         package = sys.modules[cls.__module__.partition(".")[0]]
         inside = [file for place in getattr(package, "__path__", ()) for file in Path(place).rglob("*.py")]
@@ -154,7 +154,7 @@ def _code_hash(cls: type, reference: str, folder: Path) -> str:
     return hashlib.sha256(b"\0".join([cls.__name__.encode(), *sources])).hexdigest()[:16]
 
 
-def _with_neighbours(file: Path) -> list[Path]:
+def with_neighbours(file: Path) -> list[Path]:
     files = [file]
     for source in files:
         for name in _imported_by(source) - {"scorer", "systems", "harness"}:
