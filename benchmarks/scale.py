@@ -2,12 +2,12 @@
 
 import contextlib
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import harness
 from benchmarks.inputs import copies, joined, save
-from benchmarks.timing import call, command
+from benchmarks.timing import Usage, call, command
 from harness.reports.sheet import Sheet
 from harness.tasks.corpus import Corpus
 
@@ -67,14 +67,15 @@ def measure() -> list[Sheet]:
     return [
         _table(f"{len(documents)} English cases, and {len(dev)} more for dev", many, FEATURES),
         _table(
-            "One document of those cases", lambda n: save([joined(documents * n)], "gold.txt"), ONE_DOCUMENT
+            "one document of those cases", lambda n: save([joined(documents * n)], "gold.txt"), ONE_DOCUMENT
         ),
-        _table(f"One sentence of {entities} entities", long_sentence, ONE_SENTENCE),
+        _table(f"one sentence of {entities} entities", long_sentence, ONE_SENTENCE),
     ]
 
 
 def _table(title: str, prepare: Callable[[int], None], features: Mapping[str, tuple[str, str]]) -> Sheet:
-    rows = {name: {"Command": name} for name in features}
+    usages: dict[str, list[Usage]] = {name: [] for name in features}
+    calls: dict[str, str] = {}
     for scale in SCALES:
         folder = Path(f"{title} {scale}")
         folder.mkdir()
@@ -82,9 +83,16 @@ def _table(title: str, prepare: Callable[[int], None], features: Mapping[str, tu
             prepare(scale)
             for name, (line, expression) in features.items():
                 shutil.rmtree("../runs", ignore_errors=True)
-                usage = command(line)
-                shutil.rmtree("../runs", ignore_errors=True)
-                rows[name][f"{scale}× s"] = f"{usage.seconds:.2f}"
-                rows[name][f"{scale}× API s"] = f"{call(expression):.2f}" if expression else ""
-                rows[name][f"{scale}× MB"] = f"{usage.megabytes:.0f}"
-    return Sheet.of(title, list(rows.values()))
+                usages[name].append(command(line))
+                if expression and scale == 1:
+                    shutil.rmtree("../runs", ignore_errors=True)
+                    calls[name] = f"{call(expression):.2f}"
+    rows = [{"Command": name, "1× API s": calls.get(name, "")} | _cells(own) for name, own in usages.items()]
+    return Sheet.of(f"Scale: {title}", rows)
+
+
+def _cells(usages: Sequence[Usage]) -> dict[str, str]:
+    at_scales = list(zip(SCALES, usages, strict=True))
+    return {f"{scale}× s": f"{usage.seconds:.2f}" for scale, usage in at_scales} | {
+        f"{scale}× MB": f"{usage.megabytes:.0f}" for scale, usage in at_scales
+    }

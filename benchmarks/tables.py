@@ -10,7 +10,7 @@ from harness.reports.sheet import Sheet
 from harness.tasks.corpus import Corpus
 from systems.text.sentences import sentences_of
 
-RUNS = ((5_000, "parquet", 1), (50_000, "parquet", 1), (50_000, "parquet", 2), (50_000, "csv", 2))
+RUNS = ((2_000, "parquet", 1), (20_000, "parquet", 1), (20_000, "csv", 2))
 
 
 def measure() -> list[Sheet]:
@@ -24,6 +24,6 @@ def measure() -> list[Sheet]:
         notes = pd.DataFrame({"id": [f"{n:07}" for n in range(count)], "day": "2026-01-02", "text": texts})
         getattr(notes, f"to_{kind}")(f"notes.{kind}", index=False)
         usage = command(f"predict model notes.{kind} --out results.{kind} --jobs {jobs}")
-        rows.append([f"{count:,}", kind, str(jobs), f"{usage.seconds:.0f}", f"{usage.megabytes:.0f}"])
+        rows.append([f"{count:,}", kind, str(jobs), f"{usage.seconds:.1f}", f"{usage.megabytes:.0f}"])
     header = ["Notes", "From and to", "Jobs", "Seconds", "Peak MB of one process"]
     return [Sheet("Tables of notes, with crf", header, rows)]

@@ -42,9 +42,13 @@ def _process(arguments: Sequence[str]) -> Usage:
     return Usage(seconds, peak * _MAXRSS_UNIT / 2**20, output)
 
 
+def relboard(*arguments: str) -> Usage:
+    return _process([_COMMAND, *arguments])
+
+
 def command(line: str, repeats: int = 1) -> Usage:
     """The whole process; the fastest of the repeats."""
-    return min(_process([_COMMAND, *line.split()]) for _ in range(repeats))
+    return min(relboard(*line.split()) for _ in range(repeats))
 
 
 def call(expression: str) -> float:

@@ -1,37 +1,30 @@
-"""The jobs for which the official scorers were timed, and other figures with a target."""
+"""Whole commands on real corpora and records."""
 
+import contextlib
+import json
 import shutil
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-import harness
-from benchmarks.inputs import copies, save
-from benchmarks.timing import command, seconds_of
+from benchmarks.timing import Usage, command, seconds_of
 from harness.reports.sheet import Sheet
 from harness.runs import plugins
 from harness.runs.execution import execute
 from harness.runs.job import Job
 from harness.runs.recipe import Recipe
-from harness.tasks.corpus import Corpus
 from scorer import statistics
 from scorer.metrics import METRICS
-from systems import registry
 
 ROOT = Path(__file__).parent.parent
 
 
 def measure() -> list[Sheet]:
-    Path("teams").symlink_to(harness.fetch("ehealthkd-2020", submissions=True) / "submissions")
-    shutil.copy(harness.fetch("testlink-eu") / "training.txt", "eu.txt")
     shutil.copytree(ROOT / "leaderboards", "leaderboards")
-    save(copies(Corpus("testlink-eu").pool, 30), "eu30.txt")
     jobs = {
         "--help": ("--help", 5),
-        "Score the 48 eHealth-KD results": ("score ehealthkd-2020 teams", 3),
-        "Score the Basque training file against itself": ("score testlink-eu eu.txt --gold eu.txt", 5),
-        "The same, 30 copies": ("score testlink-eu eu30.txt --gold eu30.txt", 3),
         "compare sample, first time": ("compare sample", 1),
         "compare testlink-es, first time": ("compare testlink-es", 1),
         "compare testlink-es, from the cache": ("compare testlink-es", 3),
@@ -39,10 +32,23 @@ def measure() -> list[Sheet]:
         "The eHealth-KD page, all recorded systems": ("leaderboard ehealthkd-2020 --out page.html", 2),
     }
     usages = {name: command(*job) for name, job in jobs.items()}
+    usages["A leaderboard of 1,000 eHealth-KD records"] = _large_leaderboard()
     rows = [[name, f"{usage.seconds:.2f}", f"{usage.megabytes:.0f}"] for name, usage in usages.items()]
     size = f"The page takes {Path('page.html').stat().st_size / 1e6:.1f} MB."
-    notes = [size, _resampling(), _crf_speed(), _fresh_process()]
+    notes = [size, _resampling(), _fresh_process()]
     return [Sheet("Whole commands", ["Job", "Seconds", "Peak MB"], rows, notes)]
+
+
+def _large_leaderboard() -> Usage:
+    """Of 200 systems with five seeds each."""
+    record = json.loads(Path("leaderboards/ehealthkd-2020/test/crf.seed0.json").read_text("utf-8"))
+    folder = Path("large/leaderboards/ehealthkd-2020/test")
+    folder.mkdir(parents=True)
+    for number, seed in product(range(200), range(5)):
+        copy = record | {"name": f"crf-{number}", "seed": seed}
+        (folder / f"crf-{number}.seed{seed}.json").write_text(json.dumps(copy), "utf-8")
+    with contextlib.chdir("large"):
+        return command("leaderboard ehealthkd-2020")
 
 
 def _fresh_process() -> str:
@@ -60,11 +66,3 @@ def _resampling() -> str:
         lambda: (statistics.intervals(systems), statistics.paired_p(systems[0], systems[1:]))
     )
     return f"Intervals and paired tests, 10,000 resamples each, for 20 systems on 200 documents: {seconds:.2f} s."
-
-
-def _crf_speed() -> str:
-    corpus, system = Corpus("testlink-es"), registry.find("crf").create({})
-    system.fit(corpus.pool)
-    test = corpus.documents("test", corpus.task.scenarios[0])
-    tokens = sum(len(sentence) for document in test for sentence in document.sentences)
-    return f"crf predicts the Spanish test set at {tokens / seconds_of(partial(system.predict, test)):,.0f} tokens/s."
