@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import harness
 from harness.reports import sheet
 from harness.reports.disclosure import Disclosure
 from harness.tasks.corpus import Corpus
+from scorer import Entity, Link
 from scorer.formats import pubtator
 
 PROBE = (Path(__file__).parent / "page_probe.js").read_text("utf-8")
@@ -155,6 +157,16 @@ def test_a_right_link_is_drawn_where_it_was_predicted(visit):
     assert page.locator(".link.right title").all_text_contents() == ["normal → úrico (REL)"]
 
 
+def test_spans_that_leave_the_text_are_drawn_at_its_edges(visit):
+    report = links_task([case(1)], odd=[case(1)])
+    link = Link("REL", Entity("RML", ((-1, 4),)), Entity("EVENT", ((500, 505),)))
+    ((record, result),) = (runs := report.tables[0].rows[0].runs)
+    runs[0] = record, replace(result, predictions=[case(1).annotated(links=[link])])
+    page = visit(report)
+    assert "spurious: Caso → (REL)" in errors_by_side(page)[0]
+    assert page.evaluate(OVERFLOWS) == []
+
+
 def test_long_passages_wrap_and_wrap_again_on_a_narrow_screen(visit):
     text = f"😀 Urea {'de la mañana ' * 40}{'x' * 150} {'漢字' * 60} fue 41."
     gold = [linked(text, ("41", "Urea"), ("x" * 150, "fue"))]
@@ -171,6 +183,25 @@ def test_long_passages_wrap_and_wrap_again_on_a_narrow_screen(visit):
     shown(page, ".scroll").first.evaluate("frame => frame.scrollLeft = 1000")
     name, score = (shown(page, f"td.{column}").first.bounding_box() for column in ("name", "score"))
     assert 0 < name["x"] < name["x"] + name["width"] <= score["x"] + 1 < 390 - score["width"]
+
+
+def test_a_wrong_entity_label_is_named_on_the_page_and_by_errors(visit):
+    write("gold.txt", "Tos causa fiebre.")
+    write("run.txt", "Tos causa fiebre.")
+    for name, label in (("gold", "Action"), ("run", "Concept")):
+        write(f"{name}.ann", f"T1\t{label} 4 9\tcausa\nT2\tConcept 0 3\tTos\nR1\tsubject Arg1:T1 Arg2:T2\n")
+    report = harness.score("sample-brat", "run.ann", gold="gold.ann", split="dev", scenario=1, errors=True)
+    given, wanted = (f"causa [{label}] → Tos [Concept] (subject)" for label in ("Concept", "Action"))
+    assert ["wrong entity label", "1", wanted, given] in report.extras[-1].rows
+    page = visit(report, "kind=wrong entity label")
+    assert errors_by_side(page) == [[f"wrong entity label: {given}, instead of {wanted}"]]
+
+
+def test_errors_score_results_and_tests_alone(cli):
+    links_task([case(1)], crossed=[case(1, ("41", "sodio"), ("130", "urea"))])
+    out = cli("score", "own.toml", "run.txt", "--split", "dev", "--errors").out
+    f1 = dict(re.findall(r"^ (results|tests|links) .* (\S+) $", out, re.MULTILINE))
+    assert f1 == {"results": "100.0", "tests": "100.0", "links": "0.0"}
 
 
 def test_filters_treat_both_sides_alike(visit, report):
@@ -300,7 +331,7 @@ def test_names_and_texts_stay_text(visit):
     assert shown(page, "details td.name").all_inner_texts() == [MARKUP, "other"]
     assert MARKUP in shown(page, "article > p").inner_text()
     assert errors_by_side(page) == [[], ["missed: elevadísimo → zinc (REL)"]]
-    assert (page.locator("img, main a[href^=http]").count(), page.title()) == (0, "own leaderboard")
+    assert (page.locator("img, main a[href^=http]").count(), page.title()) == (0, "own · leaderboard")
 
 
 @pytest.mark.parametrize(

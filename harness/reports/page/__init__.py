@@ -12,13 +12,13 @@ from harness.reports.disclosure import Disclosure
 from harness.reports.page.boards import Boards
 from harness.reports.page.columns import BADGE, columns_of
 from harness.reports.sheet import Sheet
-from harness.reports.summary import summary_sheets
+from harness.reports.summary import headline_tables, summary_sheets
 from harness.reports.tables import TITLE_SEPARATOR, Table
 from harness.tasks.task import Task, find_task
 from scorer import InputError, errors
 
 _FOLDER = Path(__file__).parent
-# They are joined into one module, so each may use what those before it define.
+# They are joined into one module, in which each may use what the others define.
 _SCRIPTS = (
     *("elements", "address", "sheets", "saving", "passages", "selection"),
     *("lines", "lanes", "drawing", "concepts", "cards", "browser", "page"),
@@ -38,10 +38,10 @@ def page(
     boards = [maker.of(table, [own for own in extras if _owner(own, tables) is table]) for table in tables]
     tasks = _tasks(tables, task_files)
     return _template().render(
-        title=", ".join(task.title if task else name for name, task in tasks.items()) or "relboard",
-        credits=[task.credit for task in tasks.values() if task and task.credit],
+        title=_title(tasks),
+        credits=dict.fromkeys(task.credit for task in tasks.values() if task and task.credit),
         lone_task=tables[0].task if len(tasks) == 1 else "",
-        summary=summary_sheets(tables) if tables[1:] else [],
+        summary=summary_sheets(tables) if headline_tables(tables)[1:] else [],
         ours={row.name: "ours" for table in tables for row in table.rows if row.is_ours},
         boards=boards,
         extras=[own for own in extras if not _owner(own, tables)],
@@ -63,6 +63,11 @@ def _tasks(tables: Sequence[Table], task_files: Mapping[str, Path]) -> dict[str,
         with suppress(InputError):  # a record outlives its task file
             tasks[name] = find_task(task_files.get(name) or recorded.get(name) or name)
     return tasks
+
+
+def _title(tasks: Mapping[str, Task | None]) -> str:
+    titles = [task.title if task else name for name, task in tasks.items()]
+    return titles[0] if len(titles) == 1 else ", ".join(tasks) or "relboard"
 
 
 def _template() -> jinja2.Template:

@@ -48,15 +48,12 @@ class Board:
     @property
     def group(self) -> str:
         """What the tabs on one line have in common."""
-        return TITLE_SEPARATOR.join(self._title_parts[:2] if self._title_parts[2:] else self._title_parts[:1])
+        task, split, *_ = self.table.title.split(TITLE_SEPARATOR)
+        return task + TITLE_SEPARATOR + split if self.table.scenario or self.table.part else task
 
     @property
     def tab(self) -> str:
         return self.table.title.removeprefix(self.group + TITLE_SEPARATOR)
-
-    @property
-    def _title_parts(self) -> list[str]:
-        return self.table.title.split(TITLE_SEPARATOR)
 
     @property
     def first_pair(self) -> list[Row]:

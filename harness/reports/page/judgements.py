@@ -74,7 +74,7 @@ class _Marks:
             return None
         if isinstance(item, Entity):
             label = "" if self.metric.links_only else item.label
-            return self.all[self.labels[label], item.spans, *item.concepts]
+            return self.all[self.labels[label], item.spans, *map(bare, item.concepts)]
         source, target = (
             map(self.position, item[1:3]) if isinstance(item, Link) else (item.source, item.target)
         )

@@ -82,7 +82,9 @@ class Comparison {
       anchor.href = addressOf({ ...now, passage: anchor.textContent });
     }
     this.root.querySelector(".more").hidden = wanted.length === this.found.length;
-    Object.assign(this.root.querySelector(".back"), { hidden: !now.passage, href: addressOf({ ...now, passage: null }) });
+    const back = this.root.querySelector(".back");
+    back.hidden = !now.passage;
+    back.href = addressOf({ ...now, passage: null });
   }
 
   /** One passage with all its judgements, whatever the filters. */
@@ -92,7 +94,7 @@ class Comparison {
   }
 
   tally(names) {
-    if (!this.found.length) return 'No passage fits all these choices. "Every passage" shows the most.';
+    if (!this.found.length) return 'No passage fits all these choices. To see more, show "every passage".';
     const errors = names.map((name, n) => {
       const count = this.found.reduce((sum, { sides }) => sum + sides[n].filter(isError).length, 0);
       return `${counted(count, "error")} of ${name}`;

@@ -36,7 +36,7 @@ function side(passage, name, judgements, width) {
   const lines = judgements.filter(isError).map(judgement => errorLine(passage.source, judgement));
   const body = judgements.length
     ? [drawing(passage, judgements, width), html("ul", {}, ...lines)]
-    : [html("p", { class: "note" }, "It makes no such prediction.")];
+    : [html("p", { class: "note" }, "It makes no such prediction here.")];
   return html("div", { class: "side" }, html("h4", {}, name), ...body);
 }
 
@@ -52,7 +52,8 @@ function sideWidth(list, count) {
 function card({ passage, sides }, { names, search, width }) {
   const concepts = relationsIn(sides);
   const inText = sides.map(own => own.filter(judgement => !judgement.marks.some(mark => mark.concepts)));
-  const anchor = html("a", { class: "anchor", "data-go": "", title: "This passage alone, with all its annotations" }, passage.name);
+  const title = "This passage alone, with all its annotations";
+  const anchor = html("a", { class: "anchor", "data-go": "", title }, passage.name);
   const text = highlighted(passage, mentionsOf(passage.source, concepts.numbers), hitsIn(passage, search));
 
   const article = html("article", {}, html("p", {}, anchor, ...text));

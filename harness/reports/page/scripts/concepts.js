@@ -55,5 +55,6 @@ function relationRow(source, relation, numbers, sides) {
 function relationsTable(source, { relations, numbers }, sides, names) {
   const headings = ["Relation", ...names].map(name => html("th", { scope: "col" }, name));
   const rows = relations.map(relation => relationRow(source, relation, numbers, sides));
-  return html("table", { class: "relations" }, html("thead", {}, html("tr", {}, ...headings)), html("tbody", {}, ...rows));
+  const head = html("thead", {}, html("tr", {}, ...headings));
+  return html("table", { class: "relations" }, head, html("tbody", {}, ...rows));
 }

@@ -69,12 +69,13 @@ function drawing(passage, judgements, width) {
   const layout = { ...wrap(passage, bounds.left, bounds.right), ...bounds, source };
   const [gold, predicted] = looksOf(judgements).map(looks => lane(looks, layout));
 
-  // The card has the whole text, so a run of lines without marks shrinks to one "…".
+  // The card has the whole text, so lines without marks go, and a run of them between marks shrinks to "…".
   const isMarked = line => gold[line]?.length || predicted[line]?.length;
+  const last = layout.lines.findLastIndex((_, line) => isMarked(line));
   const shapes = [];
   let y = 0;
   layout.lines.forEach((words, line) => {
-    if (!isMarked(line) && !(isMarked(line - 1) && gold.some((_, later) => later > line && isMarked(later)))) return;
+    if (!isMarked(line) && (line > last || !isMarked(line - 1))) return;
     const shown = isMarked(line) || isMarked(line + 1) ? words : [{ text: "…", x: GUTTER }];
     const drawn = lineShapes(shown, gold[line], predicted[line], y, width, source);
     shapes.push(...drawn.shapes);

@@ -30,10 +30,12 @@ function joinedSpans(spans, characters) {
 /** An entity has `spans`, a link has `ends`, and a relation between concepts has `concepts`. */
 function unpackMarks(packed, labels, { characters }) {
   const marks = [];
+  const inText = offset => Math.min(Math.max(offset, 0), characters.length);
   for (const [labelPosition, first, ...rest] of packed) {
     const label = labels[labelPosition];
     if (Array.isArray(first)) {
-      marks.push({ label, spans: joinedSpans(first, characters), ids: rest, extent: extentOf(first) });
+      const spans = first.map(span => span.map(inText)); // real submissions have spans that start before the text
+      marks.push({ label, spans: joinedSpans(spans, characters), ids: rest, extent: extentOf(spans) });
     } else if (typeof first === "number") {
       const ends = [marks[first], marks[rest[0]]];
       marks.push({ label, ends, isDirected: rest[1], extent: extentOf(ends.map(end => end.extent)) });
@@ -80,7 +82,7 @@ function passagesOf(source, answers) {
   const passages = openers.map((sentence, n) => {
     const [start, end] = [starts[sentence], starts[openers[n + 1]] ?? source.characters.length];
     const name = openers.length > 1 ? `${source.id}:${sentence + 1}` : source.id;
-    return { source, name, start, end, text: source.characters.slice(start, end).join(""), answers: answers.map(() => []) };
+    return { source, name, start, end, text: quoted(source, [start, end]), answers: answers.map(() => []) };
   });
   answers.forEach((own, system) => {
     for (const judgement of own.toSorted((a, b) => a.extent[0] - b.extent[0])) {

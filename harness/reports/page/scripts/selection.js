@@ -3,9 +3,9 @@
 
 const isError = judgement => judgement.kind !== RIGHT;
 
-/** Whether the other system goes wrong at the same gold or, if there is none, with the same prediction. */
-function isShared({ gold, predicted }, others) {
-  return others.some(other => isError(other) && (gold ? other.gold === gold : other.predicted === predicted));
+/** Whether the other system goes wrong at the same gold, or with the same prediction. */
+function isShared({ marks }, others) {
+  return others.some(other => isError(other) && other.marks.some(mark => marks.includes(mark)));
 }
 
 const SHOWN = {
