@@ -161,8 +161,9 @@ def read(
         content = with_line_feeds(_decode(annotations, log, mark=Official.STOPS).text)
         placed = _annotations(content, text, text_log, log, reading, set(ids) if quick else None, forgiving)
 
+    nothing = _Annotations()
     for position, id in ids.items():
-        own = placed.get(position) or _Annotations()
+        own = placed.get(position, nothing)
         document = Document(
             id,
             text.sentences[position],

@@ -106,24 +106,23 @@ def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]
     entities = list({(e.label, e.spans, e.concepts): e for _, e, _ in draft.mentions}.values())
     if not draft.links:
         return tuple(entities), ()
-    position: dict[tuple[str, Span], int] = {}
     # A link names only spans. It means the mention there with TESTLINK's label, else the first, else a new one.
-    for n, entity in enumerate(entities):
-        position.setdefault((entity.label, entity.spans[0]), n)
-    for n, entity in enumerate(entities):
-        position.setdefault((RESULT, entity.spans[0]), n)
-        position.setdefault((TEST, entity.spans[0]), n)
-    mentioned = len(position)
-    spare = mentioned - len(entities)  # a mention has several keys, and a new entity one
-    pairs = {
-        (
-            position.setdefault((RESULT, source), len(position) - spare),
-            position.setdefault((TEST, target), len(position) - spare),
-        ): None
-        for _, source, target, _ in draft.links
-    }
-    entities += [Entity(label, (span,)) for label, span in list(position)[mentioned:]]
-    return tuple(entities), tuple([Relation(PERTAINS, *pair) for pair in pairs])
+    results, tests = ({e.spans[0]: n for n, e in _by_claim(entities, label)} for label in (RESULT, TEST))
+    pairs = {}
+    for _, source, target, _ in draft.links:
+        if source not in results:
+            results[source] = len(entities)
+            entities.append(Entity(RESULT, (source,)))
+        if target not in tests:
+            tests[target] = len(entities)
+            entities.append(Entity(TEST, (target,)))
+        pairs[results[source], tests[target]] = None
+    return tuple(entities), tuple([Relation(PERTAINS, source, target) for source, target in pairs])
+
+
+def _by_claim(entities: Sequence[Entity], label: str) -> list[tuple[int, Entity]]:
+    """With their positions, and the strongest claim last."""
+    return sorted(enumerate(entities), key=lambda own: (own[1].label == label, -own[0]))
 
 
 def _at_odds(draft: Draft, text: str) -> list[tuple[int, str]]:
