@@ -108,7 +108,7 @@ def _annotations(draft: Draft) -> tuple[tuple[Entity, ...], tuple[Relation, ...]
         return tuple(entities), ()
     # A link names only spans. It means the mention there with TESTLINK's label, else the first, else a new one.
     results, tests = ({e.spans[0]: n for n, e in _by_claim(entities, label)} for label in (RESULT, TEST))
-    pairs = {}
+    pairs: dict[tuple[int, int], None] = {}
     for _, source, target, _ in draft.links:
         if source not in results:
             results[source] = len(entities)
