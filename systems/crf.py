@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -93,8 +93,8 @@ class Crf(SentenceSystem):
             [m for m in self.names.find(s) if seen_in[phrase(s, m)] != {id(s.document)}] for s in sentences
         ]
 
-    def _in_context(self, sentence: Sentence, cues: set[str], names: list[Mention]) -> Iterator[list[str]]:
-        return in_context(sentence.words, cues if self.pointing else None, longest_first(names))
+    def _in_context(self, words: list[str], cues: set[str], names: list[Mention]) -> Iterator[list[str]]:
+        return in_context(words, cues if self.pointing else None, longest_first(names))
 
     def _learn_tagger(
         self, sentences: list[Sentence], cues: list[set[str]], names: list[list[Mention]]
@@ -106,7 +106,7 @@ class Crf(SentenceSystem):
         allowed = bio.tag_set([mention for mentions in tagged for mention in mentions])
         examples = (
             (
-                word_features(sentence.words, self._in_context(sentence, own_cues, own_names)),
+                word_features(sentence.words, self._in_context(sentence.words, own_cues, own_names)),
                 bio.encode(mentions, len(sentence.spans), allowed),
             )
             for sentence, mentions, own_cues, own_names in zip(sentences, tagged, cues, names, strict=True)
@@ -140,8 +140,9 @@ class Crf(SentenceSystem):
                 candidates.link(sentence, odds, self.options.threshold, self.options.best_threshold)
 
     def _tag(self, sentences: list[Sentence]) -> None:
-        rows = chain.from_iterable(self._in_context(s, self.cues, self.names.find(s)) for s in sentences)
-        of_each = self.tagger.probabilities([sentence.words for sentence in sentences], rows)
+        words = [sentence.words for sentence in sentences]
+        rows = map(self._in_context, words, repeat(self.cues), map(self.names.find, sentences))
+        of_each = self.tagger.probabilities(words, chain.from_iterable(rows))
         tags, threshold = self.tagger.tags, self.options.tag_threshold
         for sentence, odds in zip(sentences, of_each, strict=True):
             is_plain = 1 - odds[:, tags.index(bio.OUTSIDE)].min() < threshold

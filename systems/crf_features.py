@@ -11,7 +11,6 @@ from systems.text.shapes import plain, shape
 
 _STEM = 6
 WINDOW = 3
-_POSITIONS = [(str(n), abs(n)) for n in range(-WINDOW, WINDOW + 1)]
 _EDGE = "¶"
 _DISTANCES = (1, 2, 3, 4, 5, 7, 10, 15, 25)
 
@@ -20,15 +19,17 @@ _DISTANCES = (1, 2, 3, 4, 5, 7, 10, 15, 25)
 def seen_from(word: str) -> tuple[tuple[str, ...], ...]:
     """A word's features as seen from each position of the window around it."""
     form, look = plain(word), shape(word)
-    affixes = [f"p{n} {form[:n]}" for n in (3, 4, 5, 6) if len(form) >= n]
-    affixes += [f"x{n} {form[-n:]}" for n in (1, 2, 3, 4) if len(form) > n]
-    by_distance = (
-        ("bias", f"w {form}", f"s {look}", f"n {min(len(word), 8)} {look[:1]}", *affixes),
-        (f"w {form}", f"s {look}", f"p4 {form[:4]}", f"x2 {form[-2:]}"),
-        (f"w {form}", f"s {look}"),
-        (f"w {form}", f"s {look}"),
+    affixes = [f"0p{n} {form[:n]}" for n in (3, 4, 5, 6) if len(form) >= n]
+    affixes += [f"0x{n} {form[-n:]}" for n in (1, 2, 3, 4) if len(form) > n]
+    return (
+        (f"-3w {form}", f"-3s {look}"),
+        (f"-2w {form}", f"-2s {look}"),
+        (f"-1w {form}", f"-1s {look}", f"-1p4 {form[:4]}", f"-1x2 {form[-2:]}"),
+        ("0bias", f"0w {form}", f"0s {look}", f"0n {min(len(word), 8)} {look[:1]}", *affixes),
+        (f"1w {form}", f"1s {look}", f"1p4 {form[:4]}", f"1x2 {form[-2:]}"),
+        (f"2w {form}", f"2s {look}"),
+        (f"3w {form}", f"3s {look}"),
     )
-    return tuple(tuple([prefix + f for f in by_distance[distance]]) for prefix, distance in _POSITIONS)
 
 
 @lru_cache(maxsize=2**15)

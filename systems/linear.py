@@ -14,7 +14,8 @@ _ROWS_AT_ONCE = 512  # so that the features of a huge sentence are never all in 
 
 
 def _indices(columns: dict[str, int], rows: Sequence[Sequence[str]]) -> NDArray[np.intp]:
-    return np.fromiter(map(columns.get, chain.from_iterable(rows), repeat(len(columns))), np.intp)
+    found = map(columns.get, chain.from_iterable(rows), repeat(len(columns)))
+    return np.fromiter(found, np.intp, sum(map(len, rows)))
 
 
 @dataclass(frozen=True)
