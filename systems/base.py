@@ -38,6 +38,8 @@ class System(ABC):
         """Training time of earlier attempts whose checkpoints `fit` took up."""
         self.reported: Counter[str] = Counter()
         """What `predict` counts here, such as tokens used, goes into the record and under the tables."""
+        self.ran_with: dict[str, str] = {}
+        """What it chose by the hardware, such as a precision, for the record's `environment`."""
 
     @abstractmethod
     def fit(self, documents: Sequence[Document]) -> None:
@@ -50,6 +52,10 @@ class System(ABC):
     def save(self, folder: Path) -> None:
         """Writes all that `predict` needs into an existing folder, as data: no pickle."""
         raise NotImplementedError
+
+    def save_to_cache(self, folder: Path) -> None:
+        """As `save`, but it may leave out the pretrained files that its options name, which the cache follows."""
+        self.save(folder)
 
     def load(self, folder: Path) -> None:
         """Takes the place of `fit`, from what `save` wrote."""

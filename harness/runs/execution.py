@@ -51,7 +51,7 @@ def execute(job: Job, occasion: str | None = None) -> Output:
         [predictions[key] for key in job.input_hashes],
         round(model.seconds, 3),
         [seconds[key] for key in job.input_hashes],
-        describe_environment(job.member.entry.needs_download),
+        describe_environment(job.member.entry.needs_download) | model.system.ran_with,
         loaded,
         {
             masked(str(name), job.member.secrets.values()): int(count)
@@ -75,7 +75,7 @@ def trained(job: Job, occasion: str | None = None) -> Trained:
             return Trained(system, manifest["train_seconds"], Loaded(**manifest["loaded"]))
         model = _fit(job, cache.workspace(job))
         with Writer().folder(folder) as draft:
-            model.system.save(draft)
+            model.system.save_to_cache(draft)
             models.write_manifest(
                 draft,
                 system=entry.name,

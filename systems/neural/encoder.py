@@ -17,6 +17,14 @@ _MARKERS = 4
 _MOST_POSITIONS = 512
 _LEAST_ROOM = 4
 
+Runtime = Callable[[Tensor, Tensor], Tensor]
+"""From embeddings and an attention mask to vectors."""
+
+
+def states_of(transformer: nn.Module, inputs: Tensor, mask: Tensor) -> Tensor:
+    states: Tensor = transformer(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
+    return states
+
 
 def pick_device(name: str) -> torch.device:
     if name == "auto":
@@ -78,7 +86,7 @@ class Encoder(nn.Module):
         # The word embeddings hold most of the weights and learn little here. Markers get their own.
         table = self.transformer.get_input_embeddings().requires_grad_(False).weight
         self.markers = nn.Parameter(torch.randn(_MARKERS, table.shape[1]) * table[:5000].std())
-        self.runtime: Callable[[Tensor, Tensor], Tensor] | None = None
+        self.runtime: Runtime | None = None
         """Stands in for the transformer in prediction."""
         self.width = self._trial_run(name).shape[-1]
 
@@ -132,10 +140,7 @@ class Encoder(nn.Module):
         if any(min(row) < 0 for row in rows):
             markers = nn.functional.embedding((-1 - ids).clamp(min=0), self.markers)
             inputs = torch.where((ids < 0).unsqueeze(-1), markers, inputs)
-        if self.runtime:
-            return self.runtime(inputs, mask)
-        states: Tensor = self.transformer(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
-        return states
+        return self.runtime(inputs, mask) if self.runtime else states_of(self.transformer, inputs, mask)
 
     def words(self, batch: Sequence[Pieces]) -> Tensor:
         """A vector for each word, the mean of its pieces: batch × words × width."""

@@ -1,4 +1,4 @@
-"""The fast CPU path: the encoder in ONNX Runtime, with its matrices in 8 bits."""
+"""A fast path for processors without bfloat16: the encoder in ONNX Runtime, with its matrices in 8 bits."""
 
 import logging
 import tempfile
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from scorer import InputError
-from systems.neural.encoder import Encoder
+from systems.neural.encoder import Encoder, Runtime
 from systems.neural.pretrained import summary
 from systems.staging import staged
 
@@ -37,7 +37,7 @@ class _FromEmbeddings(nn.Module):
         return states
 
 
-def int8_runtime(encoder: Encoder, folder: Path | None) -> Callable[[Tensor, Tensor], Tensor]:
+def int8_runtime(encoder: Encoder, folder: Path | None) -> Runtime:
     """Stands in for the transformer. The converted model is kept in `folder`, if that can be written."""
     _check_installed()
     kept = folder / _FILE if folder else None

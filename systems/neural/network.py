@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from systems.neural.bfloat16 import bfloat16_runtime, has_bfloat16
 from systems.neural.encoder import Encoder, pick_device
 from systems.neural.int8 import check_convertible, int8_runtime
 from systems.neural.options import NeuralOptions
@@ -23,7 +24,8 @@ class Example(Protocol):
 
 E = TypeVar("E", bound=Example)
 R = TypeVar("R")
-_PIECES_IN_A_BATCH = {"cpu": 768, "other": 8192}
+_PIECES_IN_A_BATCH = {"cpu": 512, "other": 8192}
+_HEADS, _TRAINED = "heads.safetensors", "trained.safetensors"
 
 
 def batches(
@@ -49,6 +51,8 @@ class Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.arguments = arguments
+        self.precision = "full"
+        """That of prediction."""
 
     @classmethod
     def fresh(cls, options: NeuralOptions, seed: int, **arguments: Any) -> Self:
@@ -71,23 +75,40 @@ class Network(nn.Module):
         state = self.state_dict()
         return {key: state[key].contiguous() for key in state if not key.startswith("encoder.transformer.")}
 
-    def save(self, folder: Path) -> None:
-        self.encoder.transformer.save_pretrained(folder)
-        self.encoder.framing.tokeniser.save_pretrained(folder)
-        save_file(self._own_weights(), folder / "heads.safetensors")
+    def save(self, folder: Path, is_whole: bool = True) -> None:
+        """Unless it is whole, it leaves out all that the pretrained encoder still has."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if is_whole:
+            self.encoder.transformer.save_pretrained(folder)
+            self.encoder.framing.tokeniser.save_pretrained(folder)
+        else:
+            trained = self.encoder.transformer.named_parameters()
+            save_file(
+                {name: own.contiguous() for name, own in trained if own.requires_grad}, folder / _TRAINED
+            )
+        save_file(self._own_weights(), folder / _HEADS)
         save_json(folder / "heads.json", **self.arguments)
 
     @classmethod
     def load(cls, folder: Path, options: NeuralOptions) -> Self:
-        network = cls(Encoder(str(folder)), **load_json(folder / "heads.json"))
-        weights = load_file(folder / "heads.safetensors")
+        is_whole = not (folder / _TRAINED).exists()
+        network = cls(
+            Encoder(str(folder) if is_whole else options.encoder), **load_json(folder / "heads.json")
+        )
+        if not is_whole:
+            network.encoder.transformer.load_state_dict(load_file(folder / _TRAINED), strict=False)
+        weights = load_file(folder / _HEADS)
         network.load_state_dict({key: weights[key] for key in network._own_weights()}, strict=False)
         return network.to(pick_device(options.device)).ready(options, folder)
 
     def ready(self, options: NeuralOptions, folder: Path | None = None) -> Self:
         """Turns from training to prediction."""
         self.eval()
-        if options.precision == "int8":
+        fastest = "bfloat16" if has_bfloat16(self.device) else "full"
+        self.precision = fastest if options.precision == "auto" else options.precision
+        if self.precision == "bfloat16":
+            self.encoder.runtime = bfloat16_runtime(self.encoder)
+        elif self.precision == "int8":
             self.encoder.runtime = int8_runtime(self.cpu().encoder, folder)
         return self
 

@@ -27,7 +27,9 @@ class NeuralOptions(TextOptions):
     layer_decay: float = option(1.0, "Each layer's rate as a share of the one above", least=0, most=1)
     mixed_precision: bool = option(True, "Train in bfloat16 where the processor or GPU has it")
     device: str = option("auto", "auto (CUDA, then MPS, then the CPU), or a torch device", predict_only=True)
-    precision: Literal["full", "int8"] = option("full", "int8 predicts with ONNX Runtime", predict_only=True)
+    precision: Literal["auto", "full", "bfloat16", "int8"] = option(
+        "auto", "Of prediction; auto: bfloat16 where the hardware has it, else full", predict_only=True
+    )
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from systems.neural.network import Example, Network
 from systems.neural.options import NeuralOptions
-from systems.neural.training import train
+from systems.neural.training import is_mixed, train
+from systems.storage import load_json, save_json
 from systems.text.system import SentenceSystem
+
+_TRAINING = "training.json"
 
 
 class NeuralSystem(SentenceSystem):
@@ -33,14 +36,26 @@ class NeuralSystem(SentenceSystem):
             workspace=self.workspace,
             validation=validation,
         )
-        network.ready(self.options)
+        precision = "bfloat16" if is_mixed(self.options, network.device) else "full"
+        self.ran_with["training"] = f"{precision} on {network.device.type}"
+        self._note_prediction(network.ready(self.options))
 
-    def save(self, folder: Path) -> None:
+    def _note_prediction(self, network: Network) -> None:
+        self.ran_with["prediction"] = f"{network.precision} on {network.device.type}"
+
+    def save(self, folder: Path, is_whole: bool = True) -> None:
         super().save(folder)
+        save_json(folder / _TRAINING, training=self.ran_with.get("training"))
         for name in self.networks():
-            getattr(self, name).save(folder / name)
+            getattr(self, name).save(folder / name, is_whole)
+
+    def save_to_cache(self, folder: Path) -> None:
+        self.save(folder, is_whole=False)
 
     def load(self, folder: Path) -> None:
         super().load(folder)
+        if (folder / _TRAINING).exists():  # earlier models do not say
+            self.ran_with |= load_json(folder / _TRAINING)
         for name, cls in self.networks().items():
-            setattr(self, name, cls.load(folder / name, self.options))
+            setattr(self, name, network := cls.load(folder / name, self.options))
+            self._note_prediction(network)

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from systems.neural.bfloat16 import has_bfloat16
 from systems.neural.network import Example, Network, batches
 from systems.neural.options import NeuralOptions
 from systems.progress import progress
@@ -67,11 +68,8 @@ def train(
     return resumed_seconds
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """In hardware, since emulated bfloat16 is slower than full precision."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+def is_mixed(options: NeuralOptions, device: torch.device) -> bool:
+    return options.mixed_precision and has_bfloat16(device)
 
 
 def _size(batch: Sequence[Example]) -> int:
@@ -105,7 +103,7 @@ class _State:
         self.optimiser = torch.optim.AdamW(
             self._groups(options), fused=network.device.type in ("cpu", "cuda")
         )
-        self.mixed = options.mixed_precision and has_bfloat16(network.device)
+        self.mixed = is_mixed(options, network.device)
         self.epoch, self.seconds = 0, 0.0
 
     def _groups(self, options: NeuralOptions) -> list[dict[str, Any]]:

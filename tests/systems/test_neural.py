@@ -1,11 +1,13 @@
 import os
 import random
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from helpers import case_reports, linked, pairs_in
 
+import harness
 from harness.runs.recipe import Recipe
 from harness.tasks.corpus import Corpus
 from scorer import Document
@@ -15,6 +17,8 @@ from systems.neural.pieces import Pieces, windows
 from systems.text.sentences import sentences_of
 
 torch = pytest.importorskip("torch", reason="needs the neural extra")
+
+from safetensors.torch import load_file  # noqa: E402
 
 from systems import marker  # noqa: E402
 from systems.neural import augmentation, training  # noqa: E402
@@ -295,26 +299,57 @@ def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("has_bfloat16", "wanted", "expected"),
-    [(True, True, "bfloat16"), (True, False, "float32"), (False, True, "float32")],
+    ("has_bfloat16", "settings", "expected"),
+    [
+        (True, {}, ("bfloat16", "bfloat16")),
+        (True, {"mixed_precision": False}, ("full", "bfloat16")),
+        (True, {"precision": "full"}, ("bfloat16", "full")),
+        (False, {}, ("full", "full")),
+    ],
 )
-def test_only_training_uses_bfloat16_and_only_where_the_hardware_has_it(
-    has_bfloat16, wanted, expected, tiny_encoders, monkeypatch
+def test_bfloat16_runs_where_the_hardware_has_it_and_the_record_says_so(
+    has_bfloat16, settings, expected, tiny_encoders, monkeypatch
 ):
     seen, linear = set(), torch.nn.Linear.forward
 
     def watched(layer, inputs):
         outputs = linear(layer, inputs)
-        seen.add((layer.training, outputs.dtype))
+        if layer.out_features == 96:  # within the encoder
+            seen.add((layer.training, "bfloat16" if outputs.dtype == torch.bfloat16 else "full"))
         return outputs
 
     monkeypatch.setattr(torch.nn.Linear, "forward", watched)
-    monkeypatch.setattr(training, "has_bfloat16", lambda device: has_bfloat16)
-    system = _system("joint", tiny_encoders["wordpiece"], epochs=1, mixed_precision=wanted)
-    system.fit(FEW)
-    _f1(system, FEW)
-    assert seen == {(True, getattr(torch, expected)), (False, torch.float32)}
-    assert {weight.dtype for weight in system.network.parameters()} == {torch.float32}
+    monkeypatch.setattr(Encoder, "_trial_run", lambda *_: torch.zeros(48))
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": has_bfloat16})
+    settings = {"encoder": tiny_encoders["wordpiece"], "epochs": 1, "device": "cpu"} | settings
+    for threshold in (0.5, 0.6):  # the second comes from the cache
+        report = harness.run("sample", "joint", settings=settings | {"threshold": threshold})
+        environment = report.tables[0].rows[0].record.environment
+        assert (environment["training"], environment["prediction"]) == tuple(f"{p} on cpu" for p in expected)
+    assert seen == {(True, expected[0]), (False, expected[1])}
+
+
+def test_the_cache_keeps_only_what_trained_and_a_kept_model_is_whole_and_unrounded(tiny_encoders):
+    encoder = shutil.copytree(tiny_encoders["wordpiece"], "encoder")
+    settings = {"encoder": encoder, "epochs": 2, "frozen_layers": 1, "precision": "bfloat16"}
+    harness.train("sample", "joint", "trained", settings=settings)
+    harness.train("sample", "joint", "from-cache", settings=settings)
+    (cached,) = Path("runs/models").glob("*/network")
+    assert {path.name for path in cached.iterdir()} == {
+        "heads.json",
+        "heads.safetensors",
+        "trained.safetensors",
+    }
+    assert all(key.startswith("encoder.layer.1.") for key in load_file(cached / "trained.safetensors"))
+
+    shutil.rmtree(encoder)
+    first, second = (
+        load_file(f"{name}/system-1/network/model.safetensors") for name in ("trained", "from-cache")
+    )
+    torch.testing.assert_close(second, first, rtol=0, atol=0)
+    weight = first["encoder.layer.1.output.dense.weight"]
+    assert not torch.equal(weight, weight.bfloat16().float())
+    assert harness.load_model("from-cache")([BACILLUS])[0].text == BACILLUS.text
 
 
 def test_int8_agrees_and_does_not_depend_on_the_batch(tiny_encoders, tmp_path):
