@@ -14,7 +14,7 @@ from harness.places import data_folder
 from harness.reports.sheet import markdown
 from harness.runs.environment import cores
 
-SUITES = ("scorers", "commands", "notes", "tables", "scale", "encoder")
+SUITES = ("scorers", "commands", "notes", "tables", "scale", "joint", "encoder")
 _SCORER = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 

@@ -30,11 +30,13 @@ def measure() -> list[Sheet]:
         "compare testlink-es, from the cache": ("compare testlink-es", 3),
         "word2vec on the eHealth-KD test set": ("run ehealthkd-2020 word2vec --split test", 1),
         "The eHealth-KD page, all recorded systems": ("leaderboard ehealthkd-2020 --out page.html", 2),
+        "The BC5CDR page": ("leaderboard bc5cdr --out cdr.html", 2),
     }
     usages = {name: command(*job) for name, job in jobs.items()}
     usages["A leaderboard of 1,000 eHealth-KD records"] = _large_leaderboard()
     rows = [[name, f"{usage.seconds:.2f}", f"{usage.megabytes:.0f}"] for name, usage in usages.items()]
-    size = f"The page takes {Path('page.html').stat().st_size / 1e6:.1f} MB."
+    sizes = (f"{Path(name).stat().st_size / 1e6:.1f}" for name in ("page.html", "cdr.html"))
+    size = f"The pages take {' and '.join(sizes)} MB."
     notes = [size, _resampling(), _fresh_process()]
     return [Sheet("Whole commands", ["Job", "Seconds", "Peak MB"], rows, notes)]
 

@@ -2,10 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from multiprocessing import get_context
 from typing import Any
 
 import torch
@@ -66,7 +64,7 @@ def _joint_training() -> float:
     sentences, options = _sentences(), registry.find("joint").options({"device": "cpu"})
     schema = Schema.of([sentence.document for sentence in sentences])
     shape = {"tags": _TAGS, "labels": schema.entity_labels, "classes": 2, "recurrent": True, "pointing": True}
-    joint = JointNetwork.fresh(options, 0, **shape)
+    joint = JointNetwork.fresh(options, 0, neighbours=True, **shape)
     candidates = (Candidates.of(sentence, schema, pointing=True) for sentence in sentences)
     examples = list(map(JointExample, joint.encoder.split(sentences), sentences, candidates))
     return seconds_of(partial(train, joint, [examples], options, seed=0, title="joint"))
@@ -86,18 +84,17 @@ def measure() -> list[Sheet]:
         "marker, mbert": seconds_of(partial(train, tagger, [examples], options, seed=0, title="tagger")),
         "joint": _joint_training(),
     }
-    with ProcessPoolExecutor(2, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        both = [pool.submit(_joint_training) for _ in range(2)]
-        training["joint, two one-thread runs together"] = max(own.result() for own in both) / 2
 
     def tag(sentences: Sequence[Sentence]) -> None:
         tagger.tag(tagger.encoder.split(sentences))
 
     predictions = [(own, {"stock": seconds_of(partial(stock.tag, own))}) for own in (sample, dev)]
-    for precision in ("full", "int8"):
+    for precision in ("full", "auto", "int8"):
         tagger.ready(replace(options, precision=precision))
         for own, times in predictions:
-            times[f"ours, {precision}"] = seconds_of(partial(tag, own))
+            times[f"ours, {precision}" + f" ({tagger.precision})" * (precision == "auto")] = seconds_of(
+                partial(tag, own)
+            )
 
     def rows(job: str, sentences: Sequence[Sentence], times: dict[str, float]) -> list[list[str]]:
         count = sum(len(pieces.ids) + 2 for pieces in tagger.encoder.split(sentences))

@@ -16,9 +16,9 @@ from harness.tasks.corpus import Corpus
 
 
 def _loaded(folder: Path, **settings: object) -> Any:
-    """From a folder that `train` wrote, or from one in the cache of trained models."""
+    """From a folder that `train` wrote."""
     (member,) = Recipe.of(models.read_manifest(folder)["system"], settings).members
-    return load(member, next(folder.glob("system-1"), folder))
+    return load(member, models.member_folder(folder, 0))
 
 
 def _in_stock_batches(examples: Sequence[Any], step: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
@@ -29,11 +29,12 @@ def _in_stock_batches(examples: Sequence[Any], step: Callable[[Sequence[Any]], l
 def measure(joint: Path, marker: Path) -> list[Sheet]:
     corpus = Corpus("testlink-es")
     test = corpus.documents("test", corpus.task.scenarios[0])
-    stock = _loaded(marker)
+    stock = _loaded(marker, precision="full")
     stock.targets.over = stock.sources.over = _in_stock_batches
     runners: dict[str, Callable[[], Any]] = {
         "marker, in stock batches of 8": lambda: stock,
         "joint": partial(_loaded, joint),
+        "joint, precision=full": partial(_loaded, joint, precision="full"),
         "joint, precision=int8": partial(_loaded, joint, precision="int8"),
     }
     times = {name: seconds_of(partial(make().predict, test)) for name, make in runners.items()}

@@ -1,7 +1,6 @@
 """Several tables as one: a row for each system, and a column for each task or scenario."""
 
 from collections.abc import Sequence
-from statistics import mean
 
 from harness.reports.sheet import Sheet, percent
 from harness.reports.standings import f1_text
@@ -87,7 +86,7 @@ def _ranked_f1(row: Row | None) -> float | None:
 
 def _mean(cells: _Cells) -> float | None:
     figures = [row.f1 for row in cells if row and row.f1 is not None and row.is_ranked]
-    return mean(figures) if len(figures) == len(cells) else None
+    return sum(figures) / len(cells) if len(figures) == len(cells) else None
 
 
 def _best_places(figures: Sequence[Sequence[float | None]]) -> frozenset[tuple[int, int]]:

@@ -163,7 +163,8 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
     groups: dict[_Terms, dict[str, list[tuple[Record, Result]]]] = defaultdict(dict)
     # Hashing the gold takes as long as scoring it, so it is done once, and only to tell two apart.
     golds = {_gold_identity(result): result for record in records for result in record.results}
-    hashes = {identity: result.gold_hash if len(golds) > 1 else "" for identity, result in golds.items()}
+    has_rivals = len(records) > 1 and len(golds) > 1  # one record's results are in different tables anyway
+    hashes = {identity: result.gold_hash if has_rivals else "" for identity, result in golds.items()}
     names = _row_names(records)
     for record in records:
         for view in record.views:

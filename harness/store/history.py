@@ -33,8 +33,8 @@ def _git(*arguments: str) -> str:
     return done.stdout
 
 
-def _record_at(commit: str, path: str, counts_only: bool = False) -> Record:
-    return loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}", counts_only=counts_only)
+def _record_at(commit: str, path: str) -> Record:
+    return loads(_git("show", f"{commit}:./{path}"), f"{commit[:10]}:{path}")
 
 
 def is_shallow() -> bool:
@@ -71,7 +71,5 @@ def revisions(task: str | None) -> Iterator[Revision]:
         head, *paths = entry.splitlines()
         commit, date = head.split()
         yield from (
-            Revision(commit[:7], date, _record_at(commit, path, counts_only=True))
-            for path in paths
-            if path.endswith(".json")
+            Revision(commit[:7], date, _record_at(commit, path)) for path in paths if path.endswith(".json")
         )

@@ -55,7 +55,7 @@ def _array(lines: list[str]) -> str:
     return "[\n" + ",\n".join(lines) + "\n]"
 
 
-def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
+def loads(text: str, source: str) -> Record:
     with _refusing_damage(source):
         data = json.loads(text)
         version = data.pop("format_version")
@@ -67,8 +67,7 @@ def loads(text: str, source: str, *, counts_only: bool = False) -> Record:
             )
         stored = _Stored(text, source)
         results = [
-            _result(result, [] if counts_only else _Predictions(stored, position))
-            for position, result in enumerate(data["results"])
+            _result(result, _Predictions(stored, position)) for position, result in enumerate(data["results"])
         ]
         return Record(**data | {"results": results})
 

@@ -142,7 +142,8 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     if split and (chosen or len(corpus.task.sources(split)) < 2):
         return split, first
     held = part.format(corpus).inputs(part.files)
-    is_test = part.split in (None, "test") and len(corpus.task.sources("test")) == 1 and not split
+    has_one_test = chosen or len(corpus.task.sources("test")) == 1
+    is_test = part.split in (None, "test") and has_one_test and not split
     if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
         return "test", first
     options = [(name, own) for name in splits for own in candidates(name)]

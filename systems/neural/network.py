@@ -106,6 +106,7 @@ class Network(nn.Module):
         self.eval()
         fastest = "bfloat16" if has_bfloat16(self.device) else "full"
         self.precision = fastest if options.precision == "auto" else options.precision
+        self.encoder.runtime = None
         if self.precision == "bfloat16":
             self.encoder.runtime = bfloat16_runtime(self.encoder)
         elif self.precision == "int8":
