@@ -202,7 +202,7 @@ def _judge(reruns: Sequence[_Rerun], tolerance: float, disclosure: Disclosure, o
             outcome.notes.append(f"{old.name} was rerun with what was set for it. Today that is {new.name}.")
         seeds = [own for own in reruns if own.old.row == old.row]
         try:
-            outcome.changes += _changes(rerun, seeds, tolerance, disclosure.hides_gold(old))
+            outcome.changes += _changes(rerun, seeds, tolerance, disclosure)
         except InputError as error:
             # Other gold, another metric or a lost scenario is no error where the new figures are accepted.
             (outcome.notes if outcome.accepted else outcome.errors).append(f"{old.name}: {error}")
@@ -210,7 +210,9 @@ def _judge(reruns: Sequence[_Rerun], tolerance: float, disclosure: Disclosure, o
     outcome.changes.sort(key=lambda change: change.order)
 
 
-def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float, is_hidden: bool) -> list[Change]:
+def _changes(
+    rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float, disclosure: Disclosure
+) -> list[Change]:
     corpus, old, new = rerun
     changes = []
     for result in old.views:
@@ -224,6 +226,8 @@ def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float, is_hidden
         is_drop = (
             fall > tolerance + _ROUNDING if old.repeatable else _is_beyond_noise(seeds, result, tolerance)
         )
+        lost, gained = before.found_beyond(now), now.found_beyond(before)
+        quoted = list({document.id: document for document, _ in lost + gained}.values())
         changes.append(
             Change(
                 where=title_of(old.task, old.split, result.scenario, result.part, is_short=True),
@@ -231,11 +235,12 @@ def _changes(rerun: _Rerun, seeds: Sequence[_Rerun], tolerance: float, is_hidden
                 before=result.scores.f1,
                 now=current.scores.f1,
                 p=p,
-                lost=[f"{d.id}: {described(d, item)}" for d, item in before.found_beyond(now)],
-                gained=[f"{d.id}: {described(d, item)}" for d, item in now.found_beyond(before)],
+                lost=[f"{d.id}: {described(d, item)}" for d, item in lost],
+                gained=[f"{d.id}: {described(d, item)}" for d, item in gained],
                 is_drop=is_drop or (fall > 0 and p < SIGNIFICANCE),
                 is_itemised=before.metric.explains,
-                is_hidden=is_hidden,
+                is_hidden=disclosure.hides_gold(old)
+                or bool(quoted and disclosure.hidden_among(quoted, corpus)),
                 part=result.part,
             )
         )

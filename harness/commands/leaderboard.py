@@ -82,9 +82,11 @@ def _history(folders: Sequence[str], split: str | None, names: Sequence[str]) ->
 def _standing(folders: Sequence[str], split: str | None, names: Sequence[str], found: list[Record]) -> Report:
     apart = (folders or builtin_names()) if split in (None, "test") else ()
     report = Report.of(_chosen(found, split, names), published=None if names else apart, order=folders)
-    if not report.tables:
+    absent = [folder for folder in folders if all(table.task != folder for table in report.tables)]
+    if absent or not report.tables:
+        whose = f" of {', '.join(absent)}" if absent else ""
         raise InputError(
-            f"{leaderboards_folder()} has no such records. Add some with `compare TASK --record`."
+            f"{leaderboards_folder()} has no such records{whose}. Add some with `compare TASK --record`."
         )
     return report if folders else replace(report, summary="first")
 

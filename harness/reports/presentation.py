@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.failures import Failure
 from harness.reports.disclosure import Disclosure
 from harness.reports.report import Report, renderer
 from harness.store.writing import Writer
@@ -46,22 +47,23 @@ class Presentation:
             return report
         if self.out:
             writer.text(Path(self.out), report.render(self._text_format))
-        if self.plot:
-            writer.text(Path(self.plot), [self._image(report, _ending(self.plot))])
+        if self.plot and (image := self._image(report, _ending(self.plot))):
+            writer.text(Path(self.plot), [image])
+        elif self.plot:  # raising would lose the table, and the failures that may be the cause
+            cause = InputError(f"a plot of the kind {self.plot_kind} needs {_PLOT_NEEDS[self.plot_kind]}.")
+            report.failures.append(Failure.of(str(self.plot), cause))
         return report
 
     @property
     def _text_format(self) -> str:
         return self.format or _ending(self.out or "") or "md"
 
-    def _image(self, report: Report, format: str) -> bytes:
+    def _image(self, report: Report, format: str) -> bytes | None:
         from harness.reports import canvas, plots  # Matplotlib is slow to import
 
         tables = [table for table in report.tables if not table.is_published_only]
         panels = {table.title: plot for table in tables if (plot := plots.KINDS[self.plot_kind](table.rows))}
-        if not panels:
-            raise InputError(f"--plot-kind {self.plot_kind} needs {_PLOT_NEEDS[self.plot_kind]}.")
-        return canvas.image(panels, format)
+        return canvas.image(panels, format) if panels else None
 
 
 def _ending(path: str | Path) -> str:

@@ -121,6 +121,7 @@ def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:
             "seed": record.seed,
             "options": record.options,
             "train_on": ",".join(record.train_on),
+            "train_share": record.train_share,
             "train_seconds": record.train_seconds,
             "predict_seconds": result.predict_seconds,
             "repairs": [str(problem) for problem in result.problems if problem.handling is Handling.REPAIRED],
@@ -141,7 +142,7 @@ def _json(report: Report) -> str:
 
 def _csv(report: Report) -> str:
     if report.summary == "alone":
-        return "".join(map(sheet.csv_text, report.sheets()))
+        return "".join(map(sheet.csv_text, summary_sheets(report.tables, as_numbers=True)))
     frame = report.frame()
     for column in frame.columns[frame.dtypes == "string"]:
         frame[column] = frame[column].map(inert, na_action="ignore")

@@ -84,7 +84,11 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
         "Strict also counts wrong links in documents with no gold relation.": any(
             row["Strict"] for row in rows
         ),
-        f"† Below {table.tested_against} at p < {SIGNIFICANCE} (paired randomisation, Holm).": table.tested_against,
+        f"† Below {table.tested_against} at p < {SIGNIFICANCE} (paired randomisation, Holm).": any(
+            row.is_below_best for row in table.rows
+        ),
+        f"p is against {table.tested_against} (paired randomisation, Holm).": table.tested_against
+        and not any(row.is_below_best for row in table.rows),
         "– The system cannot do this scenario.": any(row.f1 is None for row in table.rows),
         "A row that was given gold targets is not ranked.": any(
             r.given for row in table.rows for r, _ in row.runs

@@ -19,8 +19,8 @@ def headline_tables(tables: Sequence[Table]) -> list[Table]:
     return [table for table in scored if table.split == headline[table.task]]
 
 
-def summary_sheets(tables: Sequence[Table]) -> list[Sheet]:
-    """One sheet, or none if nothing was scored."""
+def summary_sheets(tables: Sequence[Table], *, as_numbers: bool = False) -> list[Sheet]:
+    """One sheet, or none if nothing was scored. For a spreadsheet, its cells can be bare numbers."""
     if not (columns := headline_tables(tables)):
         return []
 
@@ -30,7 +30,7 @@ def summary_sheets(tables: Sequence[Table]) -> list[Sheet]:
     lone_files = [name for name, cells in systems.items() if spans_tasks and _is_lone_file(cells)]
     lines = {name: cells for name, cells in systems.items() if name not in lone_files} | _published(columns)
     shared, header = _headings(columns)
-    rows = [[name, *(_cell(row) for row in cells)] for name, cells in lines.items()]
+    rows = [[name, *map(_number if as_numbers else _cell, cells)] for name, cells in lines.items()]
     figures = [[_ranked_f1(row) for row in cells] for cells in lines.values()]
 
     means = [_mean(cells) if name in systems else None for name, cells in lines.items()]
@@ -78,6 +78,10 @@ def _headings(columns: Sequence[Table]) -> tuple[list[str], list[str]]:
 
 def _cell(row: Row | None) -> str:
     return f1_text(row) + "†" * row.is_below_best if row else "–"
+
+
+def _number(row: Row | None) -> str:
+    return percent(row.f1) if row else ""
 
 
 def _ranked_f1(row: Row | None) -> float | None:

@@ -78,7 +78,9 @@ class Check(DrawnAsSheets):
         for change in (change for change in self.changes if change.lost or change.gained):
             title = f"{change.where} · {change.name} · the first changes"
             if change.is_hidden:
-                sheets.append(Sheet(title, [], [], ["They are test gold, which only --show-test lists."]))
+                sheets.append(
+                    Sheet(title, [], [], ["They would give away test gold, which only --show-test lists."])
+                )
                 continue
             listed = [
                 [way, item]

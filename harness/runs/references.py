@@ -103,6 +103,8 @@ def system_file(name: str, within: tuple[Path, ...] = ()) -> SystemFile | None:
 
 
 def _checked(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    if "system" not in table and "train" in table:
+        raise InputError(f"{path}: this is a task, where a system is expected. Join tasks with commas.")
     if "system" not in table:
         raise InputError(f"{path}: 'system' is missing. Start the file with a line such as: system = \"crf\"")
     for key, value in table.items():

@@ -65,7 +65,11 @@ def test_a_summary_has_the_figures_of_each_tasks_own_table(own_task):
 
     assert f"| crf | **{best}** | **{best}** | **{best}** |" in report.render("md")
     assert rf"crf & \textbf{{{best}}}" in report.render("tex")
-    assert list(csv.reader(io.StringIO(report.render("csv")))) == [sheet.header, *sheet.rows]
+    assert list(csv.reader(io.StringIO(report.render("csv")))) == [
+        sheet.header,
+        ["crf", *[best] * 3],
+        ["dictionary", *[worse] * 3],
+    ]
     assert json.loads(report.render("json"))["tables"][0]["bold"] == [[0, 1], [0, 2], [0, 3]]
     assert f"{worse}†" in report.render("html")
 
@@ -227,3 +231,33 @@ def test_the_documented_gate_passes_and_then_fails_on_a_worse_system():
     record.write_text(record.read_text().replace('"system": "crf"', '"system": "dictionary"'))
     with pytest.raises(AssertionError):
         gate["test_f1_has_not_fallen"]()
+
+
+def test_a_test_document_is_not_quoted_through_its_copy_in_dev(own_task):
+    test, training = (Path(f"corpus/{name}.pubtator").read_text("utf-8") for name in ("test", "train"))
+    copied, public = test.split("\n\n")[0], training.split("\n\n")[0]
+    secret, shown = (block.splitlines()[0].partition("|t|")[2] for block in (copied, public))
+    write("dev.pubtator", f"{copied}\n\n{public}\n")
+    write(own_task, own_task.read_text() + '\ndev = "dev.pubtator"')
+    harness.run(own_task, "crf", record=True)
+
+    page = harness.leaderboard(own_task).render("html")
+    assert shown in page and secret not in page and "copy test documents (1)" in page
+    assert secret in harness.leaderboard(own_task, show_test=True).render("html")
+    outcome = harness.check(own_task, settings={"threshold": 1, "tag_threshold": 1}, out="report.md")
+    assert outcome.changes[0].lost[0] not in Path("report.md").read_text("utf-8")
+
+
+def test_a_plot_that_cannot_be_drawn_costs_neither_the_table_nor_a_crash_report(cli):
+    crashing = COUNTING.replace(
+        "return list(documents)", "return list(documents) * int(1 / self.options.size)"
+    )
+    ran = cli("run", "sample", f"{write('mine.py', crashing)}:Mine", "--sweep", "size=0,1", "--plot", "a.png")
+    assert (ran.status, "mine.py:Mine" in ran.out, Path("a.png").exists()) == (1, True, False)
+    assert "ZeroDivisionError" in ran.err and "a.png failed: a plot of the kind sweep needs" in ran.err
+
+
+def test_a_named_task_without_records_is_not_passed_over(own_task):
+    harness.run("sample", "dictionary", record=True)
+    with pytest.raises(InputError, match="no such records of own"):
+        harness.leaderboard("sample,own.toml", summary=True)

@@ -25,6 +25,7 @@ _HIDDEN = (
     "This test set's gold is not public, so there are no scores by label and no errors here. "
     "The option --show-test adds them."
 )
+_COPIES = "The error browser leaves out the documents that copy test documents ({}). --show-test adds them."
 _NO_TEXT = "This page was made with --no-text, so it quotes no passage and has no error browser."
 _NO_GOLD = "There is no error browser, because the gold or the metric of these runs is not at hand."
 
@@ -41,7 +42,7 @@ class Board:
     judgements: dict[str, Any] | None = None
     """What the error browser draws."""
     withheld: str = ""
-    """Why either of those two is missing."""
+    """Why either of those two is missing, or incomplete."""
     is_drawn: bool = True
     """Relations between concepts are listed, as they have no place in the text."""
 
@@ -92,7 +93,8 @@ class Boards:
         return board
 
     def _add_errors(self, board: Board) -> None:
-        analyses = self._analyses(board.table)
+        corpus = self._corpus_of(board.table)
+        analyses = _analyses(board.table, corpus)
         title = board.table.title
         board.by_label = {
             own.name: label_sheet(f"{title} · {own.name} · by label", [own]) for own in analyses
@@ -100,13 +102,15 @@ class Boards:
         if self.disclosure.no_text:
             board.withheld = _NO_TEXT
         else:
-            board.judgements = packed_judgements(analyses, self.texts)
+            hidden = self.disclosure.hidden_among(analyses[0].gold, corpus)
+            if hidden:
+                board.withheld = _COPIES.format(len(hidden))
+                board.extras = [extra for extra in board.extras if not quotes_corpus(extra)]
+            board.judgements = packed_judgements(analyses, self.texts, hidden)
             board.is_drawn = not analyses[0].metric.on_concepts
 
-    def _analyses(self, table: Table) -> list[Analysis]:
-        """Of each row's first seed. A table's rows share their gold and their metric."""
-        firsts = {row.name: row.runs[0] for row in table.rows if row.runs}
-        record, result = next(iter(firsts.values()))
+    def _corpus_of(self, table: Table) -> Corpus:
+        record, result = next(row.runs[0] for row in table.rows if row.runs)
         named = self.task_files.get(table.task)
         corpus = self._corpus(str(named or record.task_file or record.task))
         if isinstance(result.gold, str) and corpus.task.code and not (named or corpus.task.is_builtin):
@@ -114,8 +118,14 @@ class Boards:
                 f"It would run {corpus.task.code[0]}, which a record may not ask for. "
                 f"If you trust that, name the task file: leaderboard {corpus.task.file}"
             )
-        first = Analysis.of(corpus, record, result)
-        return [first.of_another(name, own) for name, (_, own) in firsts.items()]
+        return corpus
+
+
+def _analyses(table: Table, corpus: Corpus) -> list[Analysis]:
+    """Of each row's first seed. A table's rows share their gold and their metric."""
+    firsts = {row.name: row.runs[0] for row in table.rows if row.runs}
+    first = Analysis.of(corpus, *next(iter(firsts.values())))
+    return [first.of_another(name, own) for name, (_, own) in firsts.items()]
 
 
 def _revisions(task: str) -> list[Revision]:

@@ -1,6 +1,6 @@
 """The metric's verdict on every annotation, packed for the error browser. `scripts/passages.js` unpacks it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from typing import Any
 
 from harness.reports.analysis import Analysis
@@ -45,14 +45,14 @@ class Texts:
         return position
 
 
-def packed_judgements(analyses: Sequence[Analysis], texts: Texts) -> dict[str, Any]:
+def packed_judgements(analyses: Sequence[Analysis], texts: Texts, hidden: Set[str]) -> dict[str, Any]:
     """The documents in which the gold or some system has anything, with a list of judgements for each system."""
     metric, labels, documents = analyses[0].metric, _Positions(), []
     for of_each in zip(*(analysis.outcomes for analysis in analyses), strict=True):
         document = of_each[0][0]
         marks = _Marks(metric, document, labels)
         answers = [_judgements(metric, outcomes, marks) for _, outcomes in of_each]
-        if any(answers):
+        if any(answers) and document.id not in hidden:
             documents.append({"text": texts.position(document), "marks": list(marks.all), "answers": answers})
     return {"kinds": errors.KINDS, "labels": list(labels), "documents": documents}
 
