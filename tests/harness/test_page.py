@@ -267,6 +267,14 @@ def test_search_finds_what_is_not_yet_listed_and_more_keeps_the_focus(visit, rep
     assert ("passage=21" in page.url, shown(page, ".anchor").all_inner_texts()) == (True, ["21"])
 
 
+def test_a_search_sets_aside_only_a_filter_that_was_not_chosen(visit, report):
+    for address, expected in (("", "all"), ("show=errors", "errors")):
+        page = visit(report, address)
+        assert control(page, "show").input_value() != "all"
+        control(page, "search").fill("urea")
+        assert control(page, "show").input_value() == expected
+
+
 def test_tables_are_copied_and_plots_are_saved_with_their_styles(visit, report):
     page, standings = visit(report), report.sheets(provenance=True)[0]
     for format, text in (

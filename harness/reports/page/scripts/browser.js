@@ -13,7 +13,9 @@ class Comparison {
     root.addEventListener("submit", event => event.preventDefault());
     root.addEventListener("input", ({ target }) => {
       const isTyping = target.name === "search" && "search" in state(); // Back undoes a search, not a letter of it
-      change({ [target.name]: target.value, shown: null, passage: null }, { replace: isTyping });
+      // A search is not narrowed by a filter that the reader never chose.
+      const widened = target.name === "search" && !("show" in state()) ? { show: "all" } : {};
+      change({ ...widened, [target.name]: target.value, shown: null, passage: null }, { replace: isTyping });
     });
 
     this.list = root.querySelector(".passages");
