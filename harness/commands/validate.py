@@ -1,5 +1,6 @@
 """Checks a submission, and writes a clean copy of it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from harness.store.exports import write_documents
@@ -41,8 +42,9 @@ def validate(
     """
     corpus, path = Corpus(task, with_tokens=False), Path(path)
     layout, submission = layout_of(corpus), Submission.at(corpus, path)
-    inputs = _read_input(corpus, Path(input)) if input else None
-    problems, answers = examine(layout, submission, split, scenario, inputs)
+    if input:
+        submission = replace(submission, inputs=_read_input(corpus, Path(input)))
+    problems, answers = examine(layout, submission, split, scenario)
     if fix is None or any(p.is_fault and p.handling is not Handling.REPAIRED for p in problems):
         return Validation(problems)
     if (split or scenario) and len(answers) < len(parts_of(layout, submission, None, every_split=True)):

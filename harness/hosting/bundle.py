@@ -125,7 +125,8 @@ def _columns(plan: Plan, phase: Phase) -> dict[str, str]:
 def _reference(plan: Plan, phase: Phase, kit: Kit) -> Files:
     """The participants' task, to validate against, and the same task with the phase's gold."""
     gold = collections_of(plan, phase.split, kit.scenarios[phase.split], plan.gold)
-    about = {"split": phase.split, "columns": list(_columns(plan, phase))}
+    later = [own.number for own in plan.phases[-1].released if own not in phase.released]
+    about = {"split": phase.split, "columns": list(_columns(plan, phase)), "later": later}
     return (
         {"phase.json": json.dumps(about).encode()}
         | under("kit", kit.task.files)

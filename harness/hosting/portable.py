@@ -28,7 +28,7 @@ from scorer.metrics.plugin import with_neighbours
 Files = dict[str, bytes]
 """By their paths in a folder or zip."""
 
-_KEPT_KEYS = ("credit", "language", "given", "symmetric", "match", "average", "max_runs")
+_KEPT_KEYS = ("credit", "language", "given", "symmetric", "match", "average")
 
 
 def files_of(pieces: Output) -> Files:
@@ -114,6 +114,7 @@ class _Packer:
             "name": task.name,
             "title": task.title,
             **{key: own for key in _KEPT_KEYS if (own := asdict(declared)[key]) != getattr(TaskFile, key)},
+            "max_runs": 1,  # a row of the leaderboard is one run
             "format": self._carried(written),
             "submission_format": self._carried(taken) if taken != written else None,
             "metric": self._carried(declared.metric or corpus.metric.name),

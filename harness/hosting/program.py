@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness.store.records import Result
 from harness.submissions.base import Submission
-from harness.submissions.finding import layout_of
+from harness.submissions.finding import layout_of, parts_of
 from harness.submissions.scoring import Scoring
 from harness.submissions.uploads import Upload
 from harness.submissions.validation import Validation, examine
@@ -33,7 +33,7 @@ def main(input: str, output: str, *flags: str) -> None:
     reference, folder = Path(input, "ref"), Path(input, "res")
     phase = json.loads((reference / "phase.json").read_bytes())
     try:
-        _validate(_submission(reference / "kit", folder), phase["split"])
+        _validate(_submission(reference / "kit", folder), phase["split"], phase["later"])
     except InputError as error:
         sys.exit(str(error))
     try:
@@ -69,17 +69,21 @@ def _submission(task_folder: Path, folder: Path) -> Submission:
     return Submission(Corpus(task_of(file, read_trusted_task_file(file))), _UPLOAD, tree)
 
 
-def _validate(submission: Submission, split: str) -> None:
-    problems, answers = examine(layout_of(submission.corpus), submission, split)
+def _validate(submission: Submission, split: str, later: list[int]) -> None:
+    """`later` are the scenarios whose test input comes in the second kit."""
+    layout = layout_of(submission.corpus)
+    for part in parts_of(layout, submission, split) if split == "test" and later else ():
+        if part.scenario and part.scenario.number in later:
+            raise InputError(
+                f"{_UPLOAD} answers scenario {part.scenario.number}, which is for the last phase. "
+                "Upload it then, and leave that scenario out now."
+            )
+    problems, _ = examine(layout, submission, split)
     validation = Validation(sorted(problems, key=lambda problem: not problem.is_fault))
     *lines, verdict = validation.lines(_UPLOAD)
     message = "\n".join([*lines[:_MOST_LINES], verdict])
     if not validation.is_valid:
         raise InputError(message)
-    if (runs := len({part.run for part, _ in answers})) > 1:
-        raise InputError(
-            f"{_UPLOAD} holds {runs} runs, and a leaderboard row is one. Upload each on its own."
-        )
     print(message)
 
 

@@ -30,6 +30,8 @@ class Submission:
     path: Path
     tree: Tree
     """With the clutter, which can break an organiser's rules."""
+    inputs: Sequence[Document] | None = None
+    """The documents that it answers, if they are not the task's."""
 
     @classmethod
     def at(cls, corpus: Corpus, path: Path) -> "Submission":

@@ -1,10 +1,12 @@
 """Finds the runs in a submission, by its task's layout, and tells what each one answers."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from harness.submissions.base import SPLITS, Layout, Part, Submission, sharing
+from harness.submissions.reading import read_part, without_texts
 from harness.submissions.run_files import DdiFiles, RunFiles
 from harness.submissions.run_folder import RunFolder
 from harness.submissions.scenario_folders import ScenarioFolders, ScenarioFolders2021
@@ -14,7 +16,7 @@ from scorer import Document, InputError
 from scorer.extensions import Registry
 from scorer.files import EMPTY, is_clutter
 from scorer.formats import catalogue
-from scorer.problems import Log, Problem
+from scorer.problems import Log, Problem, some
 
 _BUILTIN = RunFiles(), RunFolder(), ScenarioFolders(), ScenarioFolders2021(), DdiFiles()
 LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in _BUILTIN}
@@ -49,8 +51,12 @@ def parts_of(
     """Where folders name their split, only those of `split` count; else the first one there, or all."""
     _refuse_other_formats(submission)
     if not (parts := layout.parts(submission)):
-        expected = submission.corpus.output_format.name
-        raise InputError(f"{submission.path}: found no predictions here. Expected {expected} files.")
+        format = submission.corpus.output_format
+        others = f", and not {some(list(map(str, submission.files)))}" if submission.files else ""
+        raise InputError(
+            f"{submission.path}: found no predictions here. "
+            f"Expected {format.name} files whose names end in {format.written_suffix}{others}."
+        )
     named = [part for part in parts if part.is_in_split_folder]
     if not named:
         return parts
@@ -80,8 +86,9 @@ def parts_in_any_format(layout: Layout, submission: Submission, split: str | Non
     try:
         return parts_of(layout, submission, split)
     except InputError:
-        if parts := as_other_format():
-            return parts
+        with suppress(InputError):  # its remedies are for a corpus
+            if parts := as_other_format():
+                return parts
         raise
 
 
@@ -147,9 +154,15 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
         return "test", first
     options = [(name, own) for name in splits for own in candidates(name)]
-    if not held and part.other_format:  # JSON Lines without texts can be read only beside its input
-        readings = (part.other_format.read(part.files, corpus.documents(*option)) for option in options)
+    textless = without_texts(corpus, part)
+    if not held and (part.other_format or textless):  # without texts, it can be read only beside its input
+        readings = (read_part(corpus, part, corpus.documents(*option)) for option in options)
         held = [document for reading in readings for document in reading.documents]
+        if textless and len({(d.id, d.text) for d in held}) > len({d.id for d in held}):
+            raise InputError(
+                f"{part.files[textless[0]].name}: it has no text, and several of the task's texts have "
+                "the same name. Give --split, and --scenario if the task has any."
+            )
 
     def fit(option: tuple[str, Scenario]) -> tuple[int, int, bool, bool, int]:
         there = corpus.documents(*option)

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.failures import Failure
@@ -18,6 +18,7 @@ from harness.submissions.finding import (
     served,
 )
 from harness.submissions.labels import note_miswritten_labels
+from harness.submissions.reading import read_part
 from harness.submissions.uploads import Upload, uploads_in
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
@@ -66,7 +67,7 @@ class Scoring:
 
     def records(self, upload: Upload, failures: list[Failure]) -> list[Record]:
         """One for each of the upload's runs."""
-        submission, corpus = upload.submission, upload.submission.corpus
+        submission, corpus = replace(upload.submission, inputs=self.gold), upload.submission.corpus
         layout = layout_of(corpus)
         parts = self._parts(layout, submission)
         is_alone = not upload.name and len({part.run for part in parts}) == 1
@@ -114,13 +115,13 @@ class Scoring:
         self, layout: Layout, corpus: Corpus, part: Part, run: str, is_alone: bool
     ) -> tuple[str, list[Result], Reading]:
         split, answered, documents = self._gold_for(corpus, part)
-        reading = part.format(corpus).read(part.files, documents, quick=not self.thorough)
+        reading = read_part(corpus, part, documents, quick=not self.thorough)
         predicted = reading.usable()
-        if not is_alone and (faults := [problem for problem in reading.problems if problem.is_fault]):
-            # Either would stand among the other teams as a score of 0, or keep them from being recorded.
-            if {d.id for d in predicted}.isdisjoint(d.id for d in documents):
-                raise InputError(str(faults[0]))
-            if self.thorough:
+        if faults := [problem for problem in reading.problems if problem.is_fault]:
+            # An answer to other documents would pass for a score of 0.
+            if (predicted or not is_alone) and {d.id for d in predicted}.isdisjoint(d.id for d in documents):
+                raise InputError(str(min(faults, key=lambda fault: fault.handling is Handling.REPAIRED)))
+            if self.thorough and not is_alone:  # it would keep the other teams from being recorded
                 raise InputError(f"{faults[0]} Record the copy that `validate --fix` writes.")
         note_miswritten_labels(corpus, documents, predicted, reading.log(run))
         _tell(reading.problems)

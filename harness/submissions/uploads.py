@@ -31,7 +31,7 @@ class Upload:
         if not self.name:
             return part.run
         run = part.run.rpartition("/")[2]
-        is_all_of_it = not part.place.parts or self.name.rpartition("/")[2] == run
+        is_all_of_it = part.place.name in ("", *SPLIT_OF_FOLDER) or self.name.rpartition("/")[2] == run
         return self.name if is_all_of_it else f"{self.name}/{run}"
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.submissions.base import Layout, Part, Submission
+from harness.submissions.base import Layout, Part, Submission, most_runs
 from harness.submissions.finding import answering, identify, layout_problems, parts_of
 from harness.submissions.labels import note_unknown_labels
+from harness.submissions.reading import read_part, several_runs
 from harness.tasks.corpus import Corpus
 from scorer import Document, InputError
 from scorer.problems import Log, Problem, Reading
@@ -45,13 +46,15 @@ def examine(
     submission: Submission,
     split: str | None,
     scenario: int | None = None,
-    inputs: Sequence[Document] | None = None,
 ) -> tuple[list[Problem], list[tuple[Part, list[Document]]]]:
     """Every problem of a submission, and what each part says."""
-    corpus, path = submission.corpus, submission.path
+    corpus, path, inputs = submission.corpus, submission.path, submission.inputs
     problems: list[Problem] = []
     try:
         parts = parts_of(layout, submission, split, every_split=True)
+        runs = max(({part.run for part in parts if part.split == own.split} for own in parts), key=len)
+        if len(runs) > 1 and most_runs(layout, corpus) == 1:
+            raise InputError(several_runs(runs))
     except InputError as error:
         Log(str(path), problems).refuse(None, str(error).removeprefix(f"{path}: "))
         return problems, []
@@ -68,7 +71,7 @@ def examine(
             expected = corpus.documents(found_split, answered)
             given = [d.without_gold(answered.given) for d in expected] if answered.given else None
         try:
-            reading = corpus.format_of(part.files).read(part.files, expected)
+            reading = read_part(corpus, part, expected)
         except InputError as error:
             reading = Reading()
             file, _, cause = str(error).partition(": ")

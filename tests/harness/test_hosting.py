@@ -166,6 +166,7 @@ def test_entities_that_would_answer_another_scenario_wait_for_a_second_kit():
     assert on_codabench(hosting, 1, early).scores == by_relboard("sample-brat", early)
     assert on_codabench(hosting, 2, late).scores == by_relboard("sample-brat", late, [3])
     assert "answers no scenario of this phase" in on_codabench(hosting, 2, early).said
+    assert "scenario 3, which is for the last phase" in on_codabench(hosting, 1, late).said
 
     partial = zip_of(
         "partial.zip", {name: own for name, own in unzipped(early).items() if "main" not in name}
@@ -274,6 +275,32 @@ def test_an_upload_is_one_run_of_the_phases_split():
     assert "holds 2 runs" in said({"run1.txt": run, "run2.txt": gold}).said
     assert "no document is one of the input's" in said(unzipped(kit / "sample-dev.zip")).said
     assert "found no predictions" in said({"paper.pdf": b"%PDF"}).said
+
+
+@pytest.mark.parametrize("kind", ["links", "brat"])
+def test_the_readmes_commands_judge_an_upload_as_the_server_does(cli, kind):
+    task = TASKS[kind]()
+    hosting = harness.host(task, "out")
+    shutil.unpack_archive(hosting.kit, "kit")
+    dev, test = (unzipped(f"kit/sample-{split}.zip") for split in ("dev", "test"))
+    zip_of("dev.zip", dev), zip_of("test.zip", test)
+    checks = [
+        line.split()[3:] for line in Path("kit/README.md").read_text().splitlines() if " validate " in line
+    ]
+    assert [cli("validate", "kit/task.toml", *check).status for check in checks] == [0, 0]
+
+    def folders(**held):
+        return {f"{folder}/{name}": own for folder, files in held.items() for name, own in files.items()}
+
+    two = zip_of("test.zip", folders(run1=test, run2=test))
+    ran, scored = cli("validate", "kit/task.toml", *checks[1]), on_codabench(hosting, 1, two)
+    assert (ran.status, scored.scores) == (1, None)
+    assert "holds 2 runs (run1" in ran.out and "holds 2 runs (run1" in scored.said
+
+    bare = {name: own for name, own in dev.items() if kind == "links" or name.endswith(".ann")}
+    both = zip_of("dev.zip", folders(dev=bare, test=test))
+    assert cli("validate", "kit/task.toml", *checks[0]).status == 0
+    assert set(on_codabench(hosting, 0, both).scores.values()) == {1}
 
 
 def test_code_that_needs_a_package_needs_an_image(cli):

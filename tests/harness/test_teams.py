@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from helpers import ROOT, write, zip_of
+from helpers import ROOT, unzipped, write, zip_of
 
 import harness
 from harness.store import shelf
@@ -149,3 +149,78 @@ def test_teams_may_answer_in_the_tasks_own_format_or_in_json_lines():
     zip_of("teams/dos.zip", answers(example / "task.toml", 99, "dev"))
     results = harness.score(example / "task.toml", "teams").results
     assert {result["name"]: result["f1"] for result in results} == {"uno/dev": 1, "dos/run1": 1}
+
+
+def counts(task, path, **choices):
+    return [result["counts"] for result in harness.score(task, path, **choices).results]
+
+
+def annotations(files):
+    return {name: content for name, content in files.items() if name.endswith(".ann")}
+
+
+@pytest.mark.parametrize("kind", ["brat", "files"])
+def test_of_a_folder_for_each_split_the_splits_own_is_scored(kind):
+    task = TASKS[kind]()
+    sent = {split: answers(task, 2, split) for split in ("dev", "test")}
+    alone = {split: counts(task, zip_of("one.zip", own), split=split) for split, own in sent.items()}
+    both = under("dev", sent["dev"]) | under("test", sent["test"])
+    assert alone["dev"] != alone["test"]
+    for path in (zip_of("both.zip", both), zip_of("wrapped.zip", under("mine", both))):
+        assert counts(task, path) == counts(task, path, split="test") == alone["test"]
+        assert counts(task, path, split="dev") == alone["dev"]
+    write_all({"teams/uno.zip": zipped(both), "teams/v1.2/upload.zip": zipped(both)})
+    assert by_team(harness.score(task, "teams").results) == {"uno": alone["test"], "v1.2": alone["test"]}
+    assert unzipped(harness.validate(task, "both.zip", fix="fixed.zip").fixed) == both
+
+
+def test_ids_may_have_folders_that_are_named_as_splits_are():
+    other = own_task("brat")
+    documents = harness.export("sample-brat", "all.jsonl", split="test")
+    named = [replace(d, id=f"{('dev', 'test')[n % 2]}/{n // 2}") for n, d in enumerate(documents)]
+    write_all(under("gold", dict(catalogue.FORMATS["brat"].write(named, ""))))
+    own = harness.score(write("own.toml", "train = 'gold'"), "gold", split="train")
+    assert {result["f1"] for result in own.results + harness.score(other, "gold", gold="gold").results} == {1}
+    assert harness.validate(other, "gold", input="gold").problems == []
+
+
+@pytest.mark.parametrize("kind", ["files", "brat", "jsonl"])
+def test_a_lone_answer_to_other_documents_gets_no_score(cli, kind):
+    task = TASKS[kind]()
+    others = {"brat": {"x.txt": "Uno.", "x.ann": ""}, "jsonl": {"run1.jsonl": '{"id": "x", "entities": []}'}}
+    upload = zip_of("mine.zip", others.get(kind) or answers(task, 2, "dev"))
+    ran = cli("score", task, upload, "--split", "test")
+    assert (ran.status, ran.out, "no document is one of the input's" in ran.err) == (2, "", True)
+
+
+@pytest.mark.parametrize("kind", ["brat", "brat by scenario"])
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_brat_annotations_need_no_texts(kind, split):
+    task = TASKS[kind]()
+    files = answers(task, 2, split)
+    bare = zip_of("bare.zip", annotations(files))
+    assert counts(task, bare, split=split) == counts(task, zip_of("full.zip", files), split=split)
+    assert unzipped(harness.validate(task, bare, split=split, fix="fixed.zip").fixed) == files
+
+
+def test_annotations_alone_must_name_their_texts():
+    for split, ids in {"train": "abcd", "dev": "ef", "test": "fg"}.items():
+        for id in ids:
+            write_all({f"{split}/{id}.txt": f"{split} {id}", f"{split}/{id}.ann": f"T1\tX 0 3\t{split[:3]}"})
+    task = write("lab.toml", "train = 'train'\ndev = 'dev'\ntest = 'test'")
+    write_all({"teams/uno/e.ann": "T1\tX 0 3\tdev", "teams/dos/f.ann": "", "teams/tres/x.ann": ""})
+    report = harness.score(task, "teams")
+    assert {(r["name"], r["split"], r["precision"]) for r in report.results} == {("uno", "dev", 1)}
+    causes = {failure.name: failure.cause for failure in report.failures}
+    assert "Give --split" in causes["dos"] and "no document of the input has this name" in causes["tres"]
+
+
+def test_a_run_with_the_wrong_ending_is_told_the_right_one():
+    write("teams/uno.zip", zipped({"pred.tsv": answers("sample", 2)["run1.txt"]}))
+    (failure,) = harness.score("sample", "teams").failures
+    assert "end in .txt, and not pred.tsv" in failure.cause
+
+
+def test_a_zip_named_for_a_split_belongs_to_the_team_whose_folder_it_is_in():
+    upload = write("uno/dev.zip", zipped(answers("sample", 2, "dev")))
+    assert [result["name"] for result in harness.score("sample", upload).results] == ["uno/run1"]
