@@ -9,6 +9,7 @@ from pathlib import Path
 from harness.runs.answers import checked_answers
 from harness.submissions.base import Layout, Part, Submission, sharing
 from harness.submissions.finding import answering, identify, layout_of, parts_in_any_format, served
+from harness.submissions.reading import read_part
 from harness.tasks.corpus import Corpus
 from harness.tasks.task import Scenario
 from scorer import Document, InputError
@@ -54,9 +55,7 @@ class AnswerFile:
     def _read(self, part: Part, scenario: Scenario) -> Reading:
         key = part.place, scenario.sources.get(self.split)
         if key not in self._readings:
-            self._readings[key] = part.format(self.corpus).read(
-                part.files, self.corpus.documents(self.split, scenario)
-            )
+            self._readings[key] = read_part(self.corpus, part, self.corpus.documents(self.split, scenario))
             for problem in self._readings[key].problems[:2]:
                 log.warning("Warning: %s", problem)
         return self._readings[key]
