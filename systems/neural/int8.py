@@ -68,8 +68,10 @@ def check_convertible(encoder: Encoder) -> None:
 
 
 def _check_installed() -> None:
-    if not (find_spec("onnx") and find_spec("onnxruntime")):
-        raise InputError("precision=int8 needs onnx and onnxruntime, which the neural extra installs.")
+    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise InputError(
+            "precision=int8 needs onnx, onnxruntime and onnxscript, which the neural extra installs."
+        )
 
 
 def _opened(source: Path | bytes) -> Model:
@@ -110,8 +112,9 @@ def _export(encoder: Encoder, path: Path) -> tuple[list[Tensor], Tensor]:
         (torch.zeros(1, _TRACED_LENGTH, encoder.markers.shape[1]),),
         path,
         input_names=["inputs"],
-        dynamic_axes={"inputs": {1: "pieces"}},
-        dynamo=False,
+        dynamic_shapes=({1: torch.export.Dim.AUTO},),
+        external_data=False,
+        verbose=False,
     )
     # The export follows one run, and so may fix what depends on the length, such as Longformer's padding.
     probes = _probes(encoder)

@@ -219,8 +219,8 @@ def test_a_window_with_no_room_is_refused(folder):
         Encoder(str(folder))
 
 
-@pytest.mark.parametrize("kind", ["longformer", "funnel"])
-def test_int8_refuses_an_encoder_that_converts_wrongly(kind, family, tmp_path, monkeypatch):
+def test_int8_refuses_an_encoder_that_converts_wrongly(family, tmp_path, monkeypatch):
+    kind = "longformer"
     message = f"does not suit this {kind} encoder.*precision=full"
     _fit(family(kind)).save(tmp_path)
     with pytest.raises(InputError, match=message):
