@@ -7,8 +7,9 @@ TORCH ?= torch
 demo: .venv/installed
 	.venv/bin/relboard compare sample
 
+# One thread for each process, since torch's threads waste their time waiting when the cores are shared.
 test: .venv-dev/installed
-	.venv-dev/bin/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 .venv-dev/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv-dev/installed
 	.venv-dev/bin/ruff check .

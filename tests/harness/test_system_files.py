@@ -123,7 +123,8 @@ def test_every_spelling_of_a_class_in_a_file_gives_one_row(cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('train = "corpus"', "'system' is missing"),
+        ('name = "mine"', "'system' is missing"),
+        ('train = "corpus"', "Join tasks with commas"),
         ("system = crf", "not valid TOML"),
         ("system = 3", "'system' must be text"),
         ('system = ""', "unknown system ''"),
@@ -155,5 +156,6 @@ def test_a_preset_is_the_configuration_that_was_recorded(preset, recorded):
     record, recipe = shelf.load(ROOT / "leaderboards" / recorded), Recipe.of(preset, {})
     spelt = Recipe.of(record.system, record.settings)
     assert (recipe.name, recipe.changes(), recipe.options()) == (preset, {}, spelt.options())
-    assert all(record.options.get(key, value) == value for key, value in recipe.options().items())
+    in_full = Recipe.of(preset, {"precision": "full"})  # as they were recorded
+    assert all(record.options.get(key, value) == value for key, value in in_full.options().items())
     assert [seed for _, seed in recipe.seeded(0)] == [seed for _, seed in spelt.seeded(0)]
