@@ -91,10 +91,9 @@ def measure() -> list[Sheet]:
     predictions = [(own, {"stock": seconds_of(partial(stock.tag, own))}) for own in (sample, dev)]
     for precision in ("full", "auto", "int8"):
         tagger.ready(replace(options, precision=precision))
+        name = f"auto ({tagger.precision})" if precision == "auto" else precision
         for own, times in predictions:
-            times[f"ours, {precision}" + f" ({tagger.precision})" * (precision == "auto")] = seconds_of(
-                partial(tag, own)
-            )
+            times[f"ours, {name}"] = seconds_of(partial(tag, own))
 
     def rows(job: str, sentences: Sequence[Sentence], times: dict[str, float]) -> list[list[str]]:
         count = sum(len(pieces.ids) + 2 for pieces in tagger.encoder.split(sentences))

@@ -111,8 +111,9 @@ def compare(
     writer = Writer(protected_by(runs) | shelf.protection([])) if out or plot else Writer()
     shown.check(writer)
 
-    failures += _predict_unscored([own for own in runs if not own.corpus.has_gold(split)], workers)
-    done = _records([own for own in runs if own.corpus.has_gold(split)], workers, record, failures)
+    blind = [corpus for corpus in corpora if not corpus.has_gold(split)]
+    failures += _predict_unscored([own for own in runs if own.corpus in blind], workers)
+    done = _records([own for own in runs if own.corpus not in blind], workers, record, failures)
     report = Report.of(done, failures, published=(), order=[corpus.task.name for corpus in corpora])
     return shown.deliver(report, writer)
 

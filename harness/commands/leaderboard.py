@@ -55,9 +55,9 @@ def leaderboard(
     """
     if history and (summary or plot):
         raise InputError("--history has no summary and no plot. Drop it, or drop --summary and --plot.")
-    given = task_names(task) if task else []
-    folders = list(dict.fromkeys(map(shelf.recorded_name, given)))
-    files = {shelf.recorded_name(name): Path(name) for name in given if Path(name).is_file()}
+    folder_of = {name: shelf.recorded_name(name) for name in task_names(task)} if task else {}
+    folders = list(dict.fromkeys(folder_of.values()))
+    files = {folder: Path(name) for name, folder in folder_of.items() if Path(name).is_file()}
     found = [record for folder in folders for record in shelf.load_all(folder)] if task else shelf.load_all()
     splits = dict.fromkeys(["dev", "holdout", "test", *(record.split for record in found)])
     if split and split not in splits:

@@ -77,6 +77,9 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
 
     rows = list(map(cells, table.rows))
     metric = table.metric
+    about_p = f"p is against {table.tested_against}"
+    if any(row.is_below_best for row in table.rows):
+        about_p = f"† Below {table.tested_against} at p < {SIGNIFICANCE}"
     notes = {
         f"Scored by {metric and metric.title}.": metric and metric.title != metric.name,
         "P, R and F1 are each the mean over the labels.": metric and metric.is_macro,
@@ -84,11 +87,7 @@ def sheet_of(table: Table, provenance: bool) -> Sheet:
         "Strict also counts wrong links in documents with no gold relation.": any(
             row["Strict"] for row in rows
         ),
-        f"† Below {table.tested_against} at p < {SIGNIFICANCE} (paired randomisation, Holm).": any(
-            row.is_below_best for row in table.rows
-        ),
-        f"p is against {table.tested_against} (paired randomisation, Holm).": table.tested_against
-        and not any(row.is_below_best for row in table.rows),
+        f"{about_p} (paired randomisation, Holm).": table.tested_against,
         "– The system cannot do this scenario.": any(row.f1 is None for row in table.rows),
         "A row that was given gold targets is not ranked.": any(
             r.given for row in table.rows for r, _ in row.runs
