@@ -1,76 +1,53 @@
 import os
 import random
-import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from helpers import case_reports, linked, pairs_in
+from neural_cases import BACILLUS, FEW, neural_system, strict_f1
 
-import harness
 from harness.runs.recipe import Recipe
 from harness.tasks.corpus import Corpus
 from scorer import Document
-from scorer.metrics import METRICS
 from systems import registry
 from systems.neural.pieces import Pieces, windows
 from systems.text.sentences import sentences_of
 
 torch = pytest.importorskip("torch", reason="needs the neural extra")
 
-from safetensors.torch import load_file  # noqa: E402
 
 from systems import marker  # noqa: E402
 from systems.neural import augmentation, training  # noqa: E402
 from systems.neural.encoder import Encoder  # noqa: E402
 from systems.neural.pair_head import Neighbours  # noqa: E402
 
-BACILLUS = linked("estudios negativos para bacilo", ("negativos", "estudios"), ("negativos", "bacilo"))
-FEW = [
-    BACILLUS,
-    linked("El PSA subió de 4 ng/ml a 9 ng/ml.", ("4 ng/ml", "PSA"), ("9 ng/ml", "PSA"), id="2"),
-    linked("Urea 44 mg/dl, creatinina 1,3 mg/dl.", ("44 mg/dl", "Urea"), ("1,3 mg/dl", "creatinina"), id="3"),
-    linked("Recibe aspirina 300 mg.", id="4"),
-]
 NAMES = ["marker", "mbert", "joint"]
-
-
-def _system(name, encoder, workspace=None, **settings):
-    own = {"marker": {"augment": False}, "joint": {"digit_share": 1, "frozen_layers": 0}}.get(name, {})
-    settings = {"encoder": encoder, "epochs": 60, "learning_rate": 4e-3} | own | settings
-    return registry.find(name).create(settings, 0, workspace)
-
-
-def _f1(system, documents, metric="testlink"):
-    metric = METRICS[metric]
-    predicted = system.predict([document.without_gold() for document in documents])
-    return metric.scores(metric.total(metric.count(documents, predicted).values()), strict=True).f1
 
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe"])
 def test_overfits_one_to_many_and_many_to_one_links(name, kind, tiny_encoders):
-    system = _system(name, tiny_encoders[kind])
+    system = neural_system(name, tiny_encoders[kind])
     system.fit(FEW)
-    assert _f1(system, FEW) == 1
+    assert strict_f1(system, FEW) == 1
 
 
 @pytest.mark.parametrize("name", ["mbert", "joint"])
 def test_overfits_typed_relations(name, tiny_encoders):
     documents = Corpus("sample-brat").pool[:4]
-    system = _system(name, tiny_encoders["sentencepiece"], epochs=90)
+    system = neural_system(name, tiny_encoders["sentencepiece"], epochs=90)
     system.fit(documents)
-    assert _f1(system, documents, "ehealthkd") == 1
+    assert strict_f1(system, documents, "ehealthkd") == 1
 
 
 def test_joint_relates_concepts_across_sentences(tiny_encoders, tmp_path):
     documents = case_reports()[::4]
-    system = _system("joint", tiny_encoders["wordpiece"], epochs=40, members=2, batch_size=2)
+    system = neural_system("joint", tiny_encoders["wordpiece"], epochs=40, members=2, batch_size=2)
     system.fit(documents)
     system.save(tmp_path)
-    loaded = _system("joint", tiny_encoders["wordpiece"], members=2)
+    loaded = neural_system("joint", tiny_encoders["wordpiece"], members=2)
     loaded.load(tmp_path)
-    assert [_f1(loaded, documents, metric) for metric in ("cdr-relations", "cdr-disease-ids")] == [1, 1]
+    assert [strict_f1(loaded, documents, metric) for metric in ("cdr-relations", "cdr-disease-ids")] == [1, 1]
     assert [d.concept_relations for d in loaded.predict([Document("1", ""), Document("2", "None.")])] == [
         (),
         (),
@@ -79,17 +56,17 @@ def test_joint_relates_concepts_across_sentences(tiny_encoders, tmp_path):
 
 def test_mbert_finds_mentions_and_their_ids_where_it_has_no_pairs_to_learn(tiny_encoders):
     documents = case_reports()[::8]
-    system = _system("mbert", tiny_encoders["wordpiece"], epochs=40)
+    system = neural_system("mbert", tiny_encoders["wordpiece"], epochs=40)
     system.fit(documents)
-    assert _f1(system, documents, "cdr-disease-ids") == 1
+    assert strict_f1(system, documents, "cdr-disease-ids") == 1
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_finds_a_relation_beyond_piece_512(name, tiny_encoders):
     far = linked("sin dolor " * 300 + "Urea 44 mg/dl", ("44 mg/dl", "Urea"))
-    system = _system(name, tiny_encoders["wordpiece"], epochs=30)
+    system = neural_system(name, tiny_encoders["wordpiece"], epochs=30)
     system.fit([far, FEW[2]])
-    assert _f1(system, [far]) == 1
+    assert strict_f1(system, [far]) == 1
 
 
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe", "sentencepiece"])
@@ -128,7 +105,7 @@ def test_marker_makes_the_papers_examples():
 
 
 def test_marker_starts_from_gold_targets(tiny_encoders):
-    system = _system("marker", tiny_encoders["wordpiece"])
+    system = neural_system("marker", tiny_encoders["wordpiece"])
     system.fit(FEW)
     one_target = linked(BACILLUS.text, ("negativos", "bacilo")).without_gold("targets")
     answers = system.predict([one_target, replace(one_target, entities=())])
@@ -185,7 +162,7 @@ def test_validation_documents_are_neither_augmented_nor_trained_on(tiny_encoders
         "train",
         lambda _, name, epochs, held: sizes.update({name: (len(epochs[0]), len(held))}),
     )
-    _system("marker", tiny_encoders["wordpiece"], augment=True).fit(
+    neural_system("marker", tiny_encoders["wordpiece"], augment=True).fit(
         [replace(LONG, id=str(n)) for n in range(20)]
     )
     assert (len(augmented), sizes) == (18, {"targets": (18, 2), "sources": (18, 2)})
@@ -194,7 +171,7 @@ def test_validation_documents_are_neither_augmented_nor_trained_on(tiny_encoders
 def test_mbert_samples_negative_pairs(tiny_encoders, monkeypatch):
     seen = {}
     for ratio in (None, 0.2):
-        system = _system("mbert", tiny_encoders["wordpiece"], negative_ratio=ratio)
+        system = neural_system("mbert", tiny_encoders["wordpiece"], negative_ratio=ratio)
         monkeypatch.setattr(
             system, "train", lambda name, epochs, ratio=ratio: seen.update({ratio: len(epochs[0])})
         )
@@ -203,19 +180,19 @@ def test_mbert_samples_negative_pairs(tiny_encoders, monkeypatch):
 
 
 def test_joint_drops_a_sure_link_from_a_doubtful_result(tiny_encoders):
-    system = _system("joint", tiny_encoders["wordpiece"])
+    system = neural_system("joint", tiny_encoders["wordpiece"])
     system.fit(FEW)
     with torch.no_grad():  # the same tags, with little to choose between them
         for weights in system.network.tagger.parameters():
             weights *= 0.05
-    assert _f1(system, FEW) == 0
+    assert strict_f1(system, FEW) == 0
     system.options = replace(system.options, threshold=0.3)
-    assert _f1(system, FEW) == 1
+    assert strict_f1(system, FEW) == 1
 
 
 def test_joint_drops_a_sure_relation_between_doubtful_entities(tiny_encoders):
     documents = Corpus("sample-brat").pool[:4]
-    system = _system("joint", tiny_encoders["sentencepiece"], epochs=90)
+    system = neural_system("joint", tiny_encoders["sentencepiece"], epochs=90)
     system.fit(documents)
     with torch.no_grad():
         for weights in system.network.tagger.parameters():
@@ -229,13 +206,13 @@ def test_members_are_averaged_saved_and_loaded(tiny_encoders, tmp_path):
     def confidences(system):
         return [link.confidence for link in system.predict([FEW[2].without_gold()])[0].links()]
 
-    one, two, loaded = (_system("joint", tiny_encoders["wordpiece"], members=n) for n in (1, 2, 2))
+    one, two, loaded = (neural_system("joint", tiny_encoders["wordpiece"], members=n) for n in (1, 2, 2))
     one.fit(FEW)
     two.fit(FEW)
     torch.testing.assert_close(two.network.state_dict(), one.network.state_dict(), rtol=0, atol=0)
     two.save(tmp_path)
     loaded.load(tmp_path)
-    assert _f1(loaded, FEW) == 1
+    assert strict_f1(loaded, FEW) == 1
     assert confidences(loaded) == confidences(two) != confidences(one)
 
     with torch.no_grad():  # the second member now denies every link
@@ -275,17 +252,18 @@ def test_each_message_keeps_the_route_that_saved_weights_learnt(message, hearers
 
 
 def test_a_joint_model_without_neighbours_opens(tiny_encoders, tmp_path):
-    saved, loaded = (_system("joint", tiny_encoders["wordpiece"], neighbours=False) for _ in range(2))
+    saved, loaded = (neural_system("joint", tiny_encoders["wordpiece"], neighbours=False) for _ in range(2))
     saved.fit(FEW)
     saved.save(tmp_path)
     loaded.load(tmp_path)
-    assert _f1(loaded, FEW) == 1
+    assert strict_f1(loaded, FEW) == 1
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypatch, caplog):
     settings = {"epochs": 4, "layer_decay": 0.9}
     unbroken, broken, resumed = (
-        _system("joint", tiny_encoders["bpe"], folder, **settings) for folder in (None, tmp_path, tmp_path)
+        neural_system("joint", tiny_encoders["bpe"], folder, **settings)
+        for folder in (None, tmp_path, tmp_path)
     )
     unbroken.fit(FEW)
     rate = training._rate
@@ -298,108 +276,10 @@ def test_a_resumed_run_equals_an_unbroken_one(tiny_encoders, tmp_path, monkeypat
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict(), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize(
-    ("has_bfloat16", "settings", "expected"),
-    [
-        (True, {}, ("bfloat16", "bfloat16")),
-        (True, {"mixed_precision": False}, ("full", "bfloat16")),
-        (True, {"precision": "full"}, ("bfloat16", "full")),
-        (False, {}, ("full", "full")),
-    ],
-)
-def test_bfloat16_runs_where_the_hardware_has_it_and_the_record_says_so(
-    has_bfloat16, settings, expected, tiny_encoders, monkeypatch
-):
-    seen, linear = set(), torch.nn.Linear.forward
-
-    def watched(layer, inputs):
-        outputs = linear(layer, inputs)
-        if layer.out_features == 96:  # within the encoder
-            seen.add((layer.training, "bfloat16" if outputs.dtype == torch.bfloat16 else "full"))
-        return outputs
-
-    monkeypatch.setattr(torch.nn.Linear, "forward", watched)
-    monkeypatch.setattr(Encoder, "_trial_run", lambda *_: torch.zeros(48))
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": has_bfloat16})
-    settings = {"encoder": tiny_encoders["wordpiece"], "epochs": 1, "device": "cpu"} | settings
-    for threshold in (0.5, 0.6):  # the second comes from the cache
-        report = harness.run("sample", "joint", settings=settings | {"threshold": threshold})
-        environment = report.tables[0].rows[0].record.environment
-        assert (environment["training"], environment["prediction"]) == tuple(f"{p} on cpu" for p in expected)
-    assert seen == {(True, expected[0]), (False, expected[1])}
-
-
-def test_the_cache_keeps_only_what_trained_and_a_kept_model_is_whole_and_unrounded(tiny_encoders):
-    encoder = shutil.copytree(tiny_encoders["wordpiece"], "encoder")
-    settings = {"encoder": encoder, "epochs": 2, "frozen_layers": 1, "precision": "bfloat16"}
-    harness.train("sample", "joint", "trained", settings=settings)
-    harness.train("sample", "joint", "from-cache", settings=settings)
-    (cached,) = Path("runs/models").glob("*/network")
-    assert {path.name for path in cached.iterdir()} == {
-        "heads.json",
-        "heads.safetensors",
-        "trained.safetensors",
-    }
-    assert all(key.startswith("encoder.layer.1.") for key in load_file(cached / "trained.safetensors"))
-
-    shutil.rmtree(encoder)
-    first, second = (
-        load_file(f"{name}/system-1/network/model.safetensors") for name in ("trained", "from-cache")
-    )
-    torch.testing.assert_close(second, first, rtol=0, atol=0)
-    weight = first["encoder.layer.1.output.dense.weight"]
-    assert not torch.equal(weight, weight.bfloat16().float())
-    assert harness.load_model("from-cache")([BACILLUS])[0].text == BACILLUS.text
-
-
-def test_int8_agrees_and_does_not_depend_on_the_batch(tiny_encoders, tmp_path):
-    full, fast = (
-        _system("joint", tiny_encoders["wordpiece"], precision=precision) for precision in ("full", "int8")
-    )
-    full.fit(FEW)
-    full.save(tmp_path)
-    fast.load(tmp_path)
-    assert _f1(fast, FEW) == 1
-    encoder = fast.network.encoder
-    pieces = encoder.split([sentence for document in FEW for sentence in sentences_of(document)])
-    with torch.inference_mode():
-        alone, length = encoder(pieces[:1])[0], len(pieces[0].ids)
-        assert torch.equal(encoder(pieces)[0, :length], alone[:length])
-        assert not torch.equal(full.network.encoder(pieces[:1])[0], alone)
-
-
-def test_a_trained_model_serves_other_inputs_and_thresholds_from_the_cache(cli, tiny_encoders):
-    def trains(*more):
-        ran = cli(
-            "run",
-            "sample-brat",
-            "joint",
-            "--train-on",
-            "train",
-            "--set",
-            f"encoder={tiny_encoders['bpe']}",
-            "--set",
-            "epochs=1",
-            *more,
-        )
-        assert ran.status == 0, ran.err
-        return "epoch 1 of 1" in ran.err
-
-    assert [trains(), trains("--split", "test"), trains("--set", "threshold=0.2"), trains("--seed", 1)] == [
-        True,
-        False,
-        False,
-        True,
-    ]
-    with Path(tiny_encoders["bpe"], "config.json").open("a") as config:
-        config.write("\n")
-    assert trains()
-
-
 @pytest.mark.skipif(
     not os.environ.get("RELBOARD_TEST_HUB"), reason="downloads an encoder: set RELBOARD_TEST_HUB=1"
 )
 def test_a_short_run_on_a_real_encoder():
     system = Recipe.of("joint-small", {"epochs": 20, "digit_share": 1}).members[0].create(seed=0)
     system.fit(FEW)
-    assert _f1(system, FEW) == 1
+    assert strict_f1(system, FEW) == 1
