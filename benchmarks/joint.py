@@ -1,4 +1,4 @@
-"""Whole commands with `joint`. One epoch is enough, since the time does not depend on what it learnt."""
+"""Whole commands with `joint`. One epoch is enough, since the encoder takes as long whatever it learnt."""
 
 from pathlib import Path
 
