@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from scorer.extensions import class_in, file_of
 from scorer.problems import InputError, unknown
 from systems import options
 from systems.base import System
+from systems.extras import NEURAL, WORD2VEC, Extra
 
 ENTRY_POINTS = "relboard.systems"
 _DECLARABLE = (
@@ -30,25 +31,6 @@ _DECLARABLE = (
 
 class BrokenPlugin(InputError):
     """A plug-in that exists but crashes on import."""
-
-
-class Extra(NamedTuple):
-    """Packages that a built-in system needs, and that a plain installation lacks."""
-
-    name: str
-    packages: tuple[str, ...]
-    installation: str
-
-    def missing(self) -> list[str]:
-        return [name for name in self.packages if not importlib.util.find_spec(name)]
-
-
-_NEURAL = Extra(
-    "neural",
-    ("torch", "transformers", "nlpaug", "safetensors"),
-    "pip install '.[neural]' (the package is relboard[neural])",
-)
-_WORD2VEC = Extra("word2vec", ("gensim",), "python tools/install_gensim.py")
 
 
 @dataclass(frozen=True)
@@ -89,18 +71,16 @@ class Entry:
         return self.needs_download or (self.is_outside and not self.repeatable)
 
     def load(self) -> type[System]:
-        self.require_extra()
+        if self.extra and not self.extra.is_for_training:
+            self.require_extra()
         cls = _import(self.target)
         if not (isinstance(cls, type) and issubclass(cls, System)):
             raise InputError(f"{self.target} is not a system. Make it a subclass of systems.System.")
         return cls
 
     def require_extra(self) -> None:
-        if self.extra and (missing := self.extra.missing()):
-            raise InputError(
-                f"{self.name} needs the {self.extra.name} extra ({', '.join(missing)} not found). "
-                f"In relboard's folder, run: {self.extra.installation}"
-            )
+        if self.extra:
+            self.extra.require(self.name)
 
     def options_class(self) -> type[Any]:
         cls: type[Any] = _import(self.options_target) if self.options_target else self.load().Options
@@ -123,7 +103,7 @@ def _neural(name: str, cls: str, summary: str, **more: Any) -> Entry:
         needs_download=True,
         repeatable=False,
         options_target=where,
-        extra=_NEURAL,
+        extra=NEURAL,
         **more,
     )
 
@@ -143,7 +123,7 @@ BUILTIN = {
             "systems.word2vec:Word2Vec",
             "ExSim: the nearest training entity",
             typed_relations=False,
-            extra=_WORD2VEC,
+            extra=WORD2VEC,
         ),
         Entry("crf", "systems.crf:Crf", "A CRF tagger and a linear pair classifier", concept_relations=True),
         _neural("mbert", "Mbert", "The organisers' tagger and pair classifier"),

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from systems.extras import WORD2VEC
 from systems.options import option
 from systems.text.lexicon import Lexicon, longest_first, phrase, with_measurements
 from systems.text.options import TextOptions
@@ -180,6 +181,8 @@ class Word2Vec(SentenceSystem):
         super().load(folder)
         with np.load(folder / "vectors.npz", allow_pickle=False) as arrays:
             self.table, self.subwords = arrays["table"], arrays["subwords"]
+        if len(self.subwords):
+            WORD2VEC.require("a fastText model")
 
 
 def _content_words(sentence: Sentence) -> dict[int, str]:

@@ -173,14 +173,18 @@ def test_without_the_extra_a_neural_system_says_what_to_install(arguments, cli, 
 
 
 def test_without_gensim_word2vec_is_left_out_unless_it_is_named(cli, monkeypatch):
-    find_spec = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda name: None if name == "gensim" else find_spec(name)
-    )
+    monkeypatch.setitem(sys.modules, "gensim", None)
     by_default, named = cli("compare", "sample"), cli("run", "sample", "word2vec")
     assert (by_default.status, "crf" in by_default.out, "word2vec" in by_default.out) == (0, True, False)
     assert named.status == 2
     assert all("python tools/install_gensim.py" in ran.err for ran in (by_default, named))
+
+
+def test_without_gensim_a_fasttext_model_says_what_to_install(cli, monkeypatch):
+    assert cli("train", "sample", "word2vec", "--set", "model=fasttext", "--out", "model").status == 0
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    ran = cli("predict", "model", write("note.txt", "Urea 38 mg/dl."), "--out", "links.csv")
+    assert (ran.status, "python tools/install_gensim.py" in ran.err) == (2, True)
 
 
 @pytest.mark.parametrize(

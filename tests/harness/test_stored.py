@@ -1,6 +1,7 @@
 """Records and models that a released version wrote keep opening."""
 
 import shutil
+import sys
 
 import pytest
 from helpers import ROOT, SAMPLE, write
@@ -43,7 +44,8 @@ def _links(model):
     return [(NOTE.text_of(k.source), NOTE.text_of(k.target), round(k.confidence, 3)) for k in answer.links()]
 
 
-def test_a_vote_of_the_quick_systems_predicts_as_it_did():
+def test_a_vote_of_the_quick_systems_predicts_as_it_did_without_gensim(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
     assert _links("vote") == [
         ("101 mg/dl", "Glucemia", 0.979),
         ("38 mg/dl", "urea", 0.973),
