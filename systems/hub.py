@@ -31,6 +31,7 @@ def refusal(name: str, problem: str) -> InputError:
 def download_problem(error: BaseException) -> str | None:
     """The cause and the remedy, if the hub lies behind the error."""
     from huggingface_hub import constants, errors
+    from huggingface_hub.utils import httpx
 
     chain = list(_causes(error))
 
@@ -57,6 +58,8 @@ def download_problem(error: BaseException) -> str | None:
         return f"is not downloaded, and HF_HUB_OFFLINE is set. Unset it, {_USE_A_FOLDER}"
     if caused_by(errors.LocalEntryNotFoundError):
         return f"is not downloaded, and the hub cannot be reached. Check the network, {_USE_A_FOLDER}"
+    if caused_by(httpx.TransportError):
+        return f"is not whole, because its download broke off. Try again, {_USE_A_FOLDER}"
     return None
 
 

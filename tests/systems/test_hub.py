@@ -14,6 +14,8 @@ pytest.importorskip("huggingface_hub", reason="needs the neural extra")
 COMMIT = "c0ffee" + "0" * 34
 CONFIG = b'{"model_type": "bert"}'
 GATED = 401, {"X-Error-Code": "GatedRepo"}
+WEIGHTS = "/model.safetensors"
+WITH_CONFIG = "open", "gated-weights", "cut-weights"
 REFUSALS = {
     "gated": GATED,
     "gated-weights": GATED,
@@ -24,7 +26,8 @@ REFUSALS = {
     "no-config": (404, {"X-Error-Code": "EntryNotFound"}),
 }
 ASK = """
-import json, sys
+import json, sys, time
+time.sleep = lambda _: None  # between the client's retries
 from scorer import InputError
 from {module} import {function} as function
 
@@ -41,8 +44,9 @@ print(json.dumps([*map(answer, sys.argv[1:]), "torch" in sys.modules]))
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         model = self.path.partition("/lab/")[2].partition("/")[0]
-        if model in ("open", "gated-weights") and self.path.endswith("/config.json"):
-            status, headers = 200, {"X-Repo-Commit": COMMIT, "ETag": '"1"'}
+        is_config = self.path.endswith("/config.json")
+        if (is_config and model in WITH_CONFIG) or (model == "cut-weights" and self.path.endswith(WEIGHTS)):
+            status, headers = 200, {"X-Repo-Commit": COMMIT, "ETag": f'"{int(is_config)}"'}
         else:
             status, headers = REFUSALS.get(model, (404, {}))
         self.send_response(status)
@@ -51,6 +55,8 @@ class Hub(BaseHTTPRequestHandler):
         self.end_headers()
 
     def do_GET(self):
+        if self.path.endswith(WEIGHTS):
+            return  # the connection closes with no answer
         self.do_HEAD()
         self.wfile.write(CONFIG)
 
@@ -102,8 +108,9 @@ def test_each_refusal_of_the_hub_has_its_own_message(ask):
     assert "HF_HUB_OFFLINE is set" in absent
 
 
-def test_a_model_whose_weights_alone_are_gated_says_so(ask):
+def test_weights_that_alone_are_gated_or_cut_off_say_so(ask):
     pytest.importorskip("torch", reason="needs the neural extra")
-    answer, _ = ask("systems.neural.encoder:Encoder", "lab/gated-weights")
+    answer, cut, _ = ask("systems.neural.encoder:Encoder", "lab/gated-weights", "lab/cut-weights")
     assert "is gated. Ask for access" in answer
     assert "hf auth login" in answer
+    assert "download broke off" in cut
