@@ -155,7 +155,7 @@ def _html(report: Report) -> str:
     from harness.reports.page import page
 
     if report.summary == "alone":
-        return page([], report.sheets(), {}, report.disclosure)
+        return page(report.tables, report.sheets(), report.task_files, report.disclosure, summary_alone=True)
     return page(report.tables, report.extras, report.task_files, report.disclosure)
 
 

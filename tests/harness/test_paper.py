@@ -71,7 +71,9 @@ def test_a_summary_has_the_figures_of_each_tasks_own_table(own_task):
         ["dictionary", *[worse] * 3],
     ]
     assert json.loads(report.render("json"))["tables"][0]["bold"] == [[0, 1], [0, 2], [0, 3]]
-    assert f"{worse}†" in report.render("html")
+    page = report.render("html")
+    assert f"{worse}†" in page
+    assert "Data: Invented Spanish cases" in page
 
 
 def test_only_a_complete_row_has_a_mean_and_each_task_shows_its_headline_split(own_task):

@@ -31,20 +31,26 @@ _EXPORTS = {
 
 
 def page(
-    tables: Sequence[Table], extras: Sequence[Sheet], task_files: Mapping[str, Path], disclosure: Disclosure
+    tables: Sequence[Table],
+    extras: Sequence[Sheet],
+    task_files: Mapping[str, Path],
+    disclosure: Disclosure,
+    *,
+    summary_alone: bool = False,
 ) -> str:
     """`task_files` are those that the user named. The code of no other task is run."""
     maker = Boards(task_files, disclosure)
-    boards = [maker.of(table, [own for own in extras if _owner(own, tables) is table]) for table in tables]
+    shown = [] if summary_alone else tables
+    boards = [maker.of(table, [own for own in extras if _owner(own, shown) is table]) for table in shown]
     tasks = _tasks(tables, task_files)
     return _template().render(
         title=_title(tasks),
         credits=dict.fromkeys(task.credit for task in tasks.values() if task and task.credit),
         lone_task=tables[0].task if len(tasks) == 1 else "",
-        summary=summary_sheets(tables) if headline_tables(tables)[1:] else [],
+        summary=summary_sheets(tables) if headline_tables(shown)[1:] else [],
         ours={row.name: "ours" for table in tables for row in table.rows if row.is_ours},
         boards=boards,
-        extras=[own for own in extras if not _owner(own, tables)],
+        extras=[own for own in extras if not _owner(own, shown)],
         texts=maker.texts.packed,
         script="\n".join((_FOLDER / "scripts" / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
     )
