@@ -16,6 +16,10 @@ _OR_EQUAL = re.compile(
 _PADDING = r"(?: (?:an?|los|las|unos|unas|i|gli|the|about|circa|aproximadamente|approximately))*"
 _TO = r" (?:a|al|ai|all[ao']|agli|to)"
 _THAN = r" (?:de|del|que|a|al|di|dei|dell[ao']|than(?: to)?)"
+# A sign is read aloud as words are: "< de 5", "> o igual a 5".
+_WORDS_AFTER_SIGN = re.compile(
+    rf"(?:(?<=[<>＜＞≤≥≦≧⩽⩾=])|(?<=&[lg]t;))( ?or? (?:igual|uguale|equal))?(?: ?(?:{_THAN.strip()}|to))?{_PADDING}$"
+)
 # "Inferior de" is left out, as it is anatomy: "lóbulo inferior de 3 cm".
 _PHRASES = {
     ">=": r"al menos|por lo menos|como m[ií]nimo|almeno|at least|gutxienez",
@@ -52,6 +56,7 @@ _FOLLOWER = re.compile("|".join(f"({each})" for each in _FOLLOWING.values()))
 def comparator_of(before: str, after: str) -> str | None:
     """From the text on either side of a quantity. None where there may be one, but it is not clear which."""
     before = " ".join(before.lower().replace("\n", ";").replace("’", "'").split())
+    before = _WORDS_AFTER_SIGN.sub(lambda words: "=" if words[1] else "", before, count=1)
     if sign := _SIGN.search(before[-8:]):
         if before.endswith("=>"):  # an arrow as often as not
             return None

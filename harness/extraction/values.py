@@ -9,6 +9,7 @@ from typing import NamedTuple
 from harness.extraction.comparators import comparator_of
 from harness.extraction.names import name_span
 from harness.extraction.numerals import NUMERAL, Setting, number_of
+from harness.extraction.spacing import evened
 from harness.extraction.units import unit_at
 from scorer import Document, Link, Span
 
@@ -109,10 +110,10 @@ class _Reader:
     def __init__(self, document: Document, link: Link, name: Span) -> None:
         (start, end), (name_start, name_end) = link.source.extent, name
         offset = max(start - _REACH, 0)
-        self.text = document.text[offset : end + _REACH].replace("\xa0", " ").replace("\t", ";")
-        self.start, self.end = start - offset, end - offset
+        window, result = document.text[offset : end + _REACH], (start - offset, end - offset)
         # Digits in the test's name, as in Ki-67, are no part of the result.
-        self.floor = max(name_end - offset, 0) if name_end < end else 0
+        floor = max(name_end - offset, 0) if name_end < end else 0
+        self.text, (self.start, self.end, self.floor) = evened(window, result, (*result, floor))
         self.setting = Setting(
             language=document.language[:2].lower(),
             test=document.text[name_start:name_end],

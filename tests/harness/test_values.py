@@ -291,3 +291,44 @@ def test_a_long_note_costs_no_more() -> None:
 )
 def test_what_clinicians_type_loosely_gives_no_number(language, marked):
     assert read(language, marked)[:3] == ("", None, None)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n", " \n  ", "   ", "\t"])
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("{Troponina} no superior a [0,01] ng/ml", Value("<=", 0.01, None, "ng/ml")),
+        ("{TROPONINA} NO SUPERIOR A [0,01] ng/ml", Value("<=", 0.01, None, "ng/ml")),
+        ("{Troponina} < [0,01]", Value("<", 0.01)),
+        ("{Urea} entre [20] y 30 mg/dl", Value("", 20, 30, "mg/dl")),
+        ("{Plaquetas} [88] x 109/l", Value("", 88e9, None, "/l")),
+        ("{GOT} [300 U/l]", Value("", 300, None, "U/l")),
+        ("{Creatinina} 1, [3] mg/dl", Value(unit="mg/dl")),
+    ],
+)
+def test_a_wrapped_or_padded_line_reads_as_a_plain_one(marked, expected, gap):
+    spaces = [match.start() for match in re.finditer(" ", marked)]
+    spaced = [marked.replace(" ", gap), *(marked[:at] + gap + marked[at + 1 :] for at in spaces)]
+    assert {read("es", own) for own in (marked, *spaced)} == {expected}
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("{Plaquetas}   [250]   150 - 400", Value("", 250)),
+        ("{Potasio}\t[5,9]\tH\tmmol/l", Value("", 5.9)),
+        ("Fiebre: no\nSuperior a [5] la {PCR}", Value(">", 5)),
+        ("{Urea} [44]\nFebril", Value("", 44)),
+        ("{Sodio} [130]\n- 140 tras el suero", Value("", 130)),
+    ],
+)
+def test_another_cell_or_item_is_no_part_of_a_result(marked, expected):
+    assert read("es", marked) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "comparator"),
+    [("< de", "<"), ("<a", "<"), ("> de unos", ">"), ("≥ a", ">="), ("> o igual a", ">="), ("no < de", ">=")],
+)
+def test_words_after_a_sign_leave_it_a_comparator(written, comparator):
+    assert read("es", f"{{Urea}} {written} [44 mg/dl]") == Value(comparator, 44, None, "mg/dl")
