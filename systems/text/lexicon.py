@@ -7,8 +7,9 @@ from systems.text.sentences import Mention, Sentence
 
 # A number with a unit: "41 mg/dl", "< 0,5 U/l", "12%", "3.2mg".
 _UNIT = r"(?:[mµμnpfkd]?(?:g|gr|l|mol|eq|ui?|iu)|[mc]m[23]?|cc|mmhg|[lrb]pm|[º°]c)"
+_NUMBER = r"\b(?<!\d[.,'])\d+(?:[.,']\d+)*"  # to start again within 109,113,65,… would take squared time
 _MEASUREMENT = re.compile(
-    rf"(?:[<>] ?)?\b\d+(?:[.,']\d+)* ?(?:%|(?:{_UNIT}|[^\W\d]*(?:/\w+)+)(?:/\w+)*(?!\w))", re.IGNORECASE
+    rf"(?:[<>] ?)?{_NUMBER} ?(?:%|(?:{_UNIT}|[^\W\d]*(?:/\w+)+)(?:/\w+)*(?!\w))", re.IGNORECASE
 )
 
 

@@ -7,6 +7,7 @@ from helpers import linked, pairs_in, span_of, write
 from scorer import Document, Entity, InputError, Link
 from systems import registry
 from systems.text import tags
+from systems.text.lexicon import _MEASUREMENT
 from systems.text.screen import Screen
 from systems.text.sentences import Mention, sentences_of
 from systems.text.tokeniser import tokenised
@@ -176,3 +177,8 @@ def test_training_reports_the_gold_that_it_cannot_reach(caplog):
     across = linked("Se pidió urea. Salió alta.", ("alta", "urea"))
     _answer("dictionary", [across, replace(across, id="2")], "")
     assert "skips 2 relations across sentences" in caplog.text
+
+
+def test_a_list_of_numbers_is_not_read_again_from_each_comma():
+    assert _MEASUREMENT.match("109,113,65 mg/dl")[0] == "109,113,65 mg/dl"
+    assert not _MEASUREMENT.search("109,113,65 mg/dl", 1)
