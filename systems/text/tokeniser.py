@@ -40,9 +40,10 @@ def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
         gap, following = text[end:next_start], text[next_start]
         opens = following.isupper() or following in '¿¡-*•("«“'
         line_breaks = gap.count("\n") or gap.count("\r")
-        # A lower-case word after a full stop means an abbreviation or a Basque ordinal ("3. egunean").
-        # After a lone line break it means a wrapped line.
-        if (after_stop and gap and (opens or len(gap) > 1)) or line_breaks > 1 or (line_breaks and opens):
+        # A lower-case word after a full stop and a space means an abbreviation or a Basque ordinal
+        # ("3. egunean"). After a lone line break without a full stop, it means a wrapped line.
+        is_wide = len(gap) > 1 or line_breaks
+        if (after_stop and gap and (opens or is_wide)) or line_breaks > 1 or (line_breaks and opens):
             yield tuple(tokens[first : position + 1])
             first = position + 1
     yield tuple(tokens[first:])

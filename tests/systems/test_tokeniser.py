@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,3 +22,16 @@ def test_tokens_hold_every_character_but_white_space_once_and_in_order(text):
     words = [text[a:b] for sentence in tokenised(Document("1", text)).sentences for a, b in sentence]
     assert all(word.split() == [word] for word in words)
     assert "".join(words) == "".join(text.split())
+
+
+@given(st.text("aB5. \n"))
+def test_line_endings_move_only_the_offsets(text):
+    def words(own):
+        return [[own[a:b] for a, b in sentence] for sentence in tokenised(Document("1", own)).sentences]
+
+    assert words(text) == words(text.replace("\n", "\r\n")) == words(text.replace("\n", "\r"))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_full_stop_at_the_end_of_a_line_ends_the_sentence(ending):
+    assert len(tokenised(Document("1", f"Urea 44 mg/dl.{ending}pH 7,35.")).sentences) == 2
