@@ -23,10 +23,12 @@ def _sweeps(
     return {key: values.split(",") for key, values in shared.pairs(context, parameter, written).items()}
 
 
+_force = option("--force", is_flag=True, help="Let --out replace a file that is no earlier report.")
 _REPORT_OPTIONS = [
     option("--summary", is_flag=True, help="One table, of systems by tasks and scenarios."),
     option("--format", help="md, tex, csv, html or json. Default: by --out."),
     option("--out", type=Path, help="Write to this file."),
+    _force,
     option("--plot", type=Path, help="Draw it in this .svg, .pdf or .png file."),
     option("--plot-kind", metavar="KIND", help="intervals, precision-recall, curve or sweep."),
     option("--show-test", is_flag=True, help="Let an HTML page quote a test set that is not public."),
@@ -114,6 +116,7 @@ def leaderboard(as_json: bool, **choices: Any) -> None:
 @option("--record", is_flag=True, help="Accept the new figures.")
 @option("--format", type=click.Choice(["md"]), help="Print Markdown, for a pull request.")
 @option("--out", type=Path, help="Also write the report here, as Markdown.")
+@_force
 @option("--show-test", is_flag=True, help="List the changes in a test set that is not public.")
 @shared.jobs
 def check(format: str | None, out: Path | None, **choices: Any) -> None:

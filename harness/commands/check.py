@@ -9,6 +9,7 @@ from typing import NamedTuple
 from harness.failures import Failure
 from harness.reports import leaderboards
 from harness.reports.analysis import Analysis, described
+from harness.reports.destination import check_report_file
 from harness.reports.disclosure import Disclosure
 from harness.reports.sheet import markdown
 from harness.reports.tables import SIGNIFICANCE, title_of
@@ -51,6 +52,7 @@ def check(
     jobs: int = 1,
     out: str | Path | None = None,
     show_test: bool = False,
+    force: bool = False,
 ) -> Check:
     """Trains the recorded systems again, with today's code and defaults. The result is true if it passed.
 
@@ -66,6 +68,7 @@ def check(
         jobs: How many jobs run at once.
         out: A file for the report, as Markdown.
         show_test: List the test annotations that were lost and gained, even where that gold is not public.
+        force: Let `out` replace a file that is no earlier report.
 
     Example:
         >>> assert check("sample", "crf", tolerance=0.01)
@@ -99,9 +102,9 @@ def check(
     if not planned and not outcome.errors:
         outcome.errors.append("nothing was rerun, so nothing was checked. Name a system, or add --all.")
     reject_unused(settings, [Recipe.of(run.recipe.system, settings) for _, run in planned])
-    writer = Writer(protected_by([run for _, run in planned]) | shelf.protection(stored))
+    writer = Writer(protected_by([run for _, run in planned]) | shelf.protection(stored), force)
     if out:
-        writer.check(Path(out))
+        check_report_file(writer, Path(out))
 
     reruns = _carry_out(planned, Workers(jobs, fresh=True), outcome)
     _judge(reruns, tolerance, Disclosure(show_test), outcome)

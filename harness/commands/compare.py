@@ -53,6 +53,7 @@ def compare(
     plot_kind: str | None = None,
     show_test: bool = False,
     no_text: bool = False,
+    force: bool = False,
 ) -> Report:
     """Runs what has not been run, scores it, and ranks it.
 
@@ -82,6 +83,7 @@ def compare(
         plot_kind: `intervals`, `precision-recall`, `curve` or `sweep`. By default, it follows what was run.
         show_test: Let an HTML page quote a test set whose gold is not public.
         no_text: Let an HTML page quote no corpus at all.
+        force: Let `out` replace a file that is no earlier report.
 
     Example:
         >>> print(compare("sample", ["crf", "word2vec"], seeds=3, settings={"word2vec.size": 50}))
@@ -108,7 +110,7 @@ def compare(
     is_swept = any(len(values) > 1 for values in (sweep or {}).values())
     kind = plot_kind or ("curve" if shares[1:] else "sweep" if is_swept else "intervals")
     shown = Presentation(summary, out, format, plot, kind, Disclosure(show_test, no_text))
-    writer = Writer(protected_by(runs) | shelf.protection([])) if out or plot else Writer()
+    writer = Writer(protected_by(runs) | shelf.protection([]), force) if out or plot else Writer()
     shown.check(writer)
 
     blind = [corpus for corpus in corpora if not corpus.has_gold(split)]

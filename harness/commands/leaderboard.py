@@ -34,6 +34,7 @@ def leaderboard(
     plot_kind: str | None = None,
     show_test: bool = False,
     no_text: bool = False,
+    force: bool = False,
 ) -> Report:
     """The recorded runs, with the published results.
 
@@ -49,6 +50,7 @@ def leaderboard(
         plot_kind: `intervals`, which is the default, `precision-recall`, `curve` or `sweep`.
         show_test: Let the page quote a test set whose gold is not public.
         no_text: Let the page quote no corpus at all.
+        force: Let `out` replace a file that is no earlier report.
 
     Example:
         >>> leaderboard(["testlink-es", "testlink-eu"], split="holdout", summary=True).render("tex")
@@ -64,7 +66,7 @@ def leaderboard(
         raise InputError(unknown("split", split, splits))
 
     shown = Presentation(summary, out, format, plot, plot_kind or "intervals", Disclosure(show_test, no_text))
-    writer = Writer(shelf.protection(found) | Protected(files.values())) if out or plot else Writer()
+    writer = Writer(shelf.protection(found) | Protected(files.values()), force) if out or plot else Writer()
     shown.check(writer)
     names = [systems] if isinstance(systems, str) else list(systems)
     report = _history(folders, split, names) if history else _standing(folders, split, names, found)

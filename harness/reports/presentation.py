@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.failures import Failure
+from harness.reports.destination import check_report_file
 from harness.reports.disclosure import Disclosure
 from harness.reports.report import Report, renderer
 from harness.store.writing import Writer
@@ -36,8 +37,10 @@ class Presentation:
             raise InputError(f"--plot {self.plot}: the name must end in .svg, .pdf or .png.")
         if self.plot and self.out and Path(self.plot).resolve() == Path(self.out).resolve():
             raise InputError(f"--plot and --out both name {self.out}. Give each a file of its own.")
-        for target in filter(None, (self.out, self.plot)):
-            writer.check(Path(target))
+        if self.out:
+            check_report_file(writer, Path(self.out))
+        if self.plot:
+            writer.check(Path(self.plot))
 
     def deliver(self, report: Report, writer: Writer) -> Report:
         report = replace(

@@ -129,3 +129,25 @@ def test_a_private_file_stays_private(project):
     write("out.jsonl", "").chmod(0o600)
     harness.predict("M", "n", "out.jsonl")
     assert stat.S_IMODE(Path("out.jsonl").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    "command", ["compare sample dictionary", "run sample dictionary", "leaderboard sample", "check sample"]
+)
+@pytest.mark.parametrize(
+    ("name", "content"), [("export.csv", "episodio;texto\n7;Urea 4\n"), ("notes.md", "## Notes\n\nMine.\n")]
+)
+def test_a_report_replaces_other_work_only_by_force(command, name, content, cli):
+    harness.run("sample", "dictionary", record=True)
+    ran = cli(*command.split(), "--out", write(name, content))
+    assert (ran.status, "--force" in ran.err, Path(name).read_text()) == (2, True, content)
+    assert cli(*command.split(), "--out", name, "--force").status == 0
+    assert cli(*command.split(), "--out", name).status == 0
+
+
+@pytest.mark.parametrize("format", ["md", "tex", "csv", "json", "html"])
+def test_a_report_replaces_an_earlier_one_in_any_format(format):
+    for summary in (False, True):
+        harness.compare("sample,sample-brat", "dictionary", summary=summary, format=format, out="report")
+    harness.run("sample", "dictionary", format="json", out="report")
+    assert Path("report").read_text().startswith("{")
