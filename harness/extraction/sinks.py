@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from harness.extraction.grids import grids_of, text_of
+from harness.extraction.grids import Grid, grids_of, text_of
 from harness.extraction.rows import Cells, Shape, are_lab_links
 from harness.extraction.tables import Note, head_of
 from harness.store.exports import counting_losses, reported, write_documents
@@ -37,14 +37,20 @@ def kind_of(out: Path | None, to: str | None) -> str | None:
 
 def _holds_just(path: Path, columns: Types) -> bool:
     """Whether a table is an earlier one of these results. Any other may hold notes, or somebody's review."""
+    names = [list(columns), list(map(inert, columns))]
+
+    def is_ours(grid: Grid) -> bool:
+        header = next((list(row.cells) for row in head_of(grid)), [])
+        if len(header) <= 5 or all(header != own[: len(header)] for own in names):
+            return False
+        # A remark may stand in a column that nobody gave a heading.
+        return bool(grid.types) or not any(any(row.cells[len(header) :]) for row in grid.rows())
+
     try:
         grids = grids_of(path.name, lambda: path.open("rb"))
-        heads = [list(head[0].cells) for head in map(head_of, grids) if head]
+        return sum(bool(grid.sheet) for grid in grids) < 2 and any(map(is_ours, grids))
     except InputError:
         return False
-    names = [list(columns), list(map(inert, columns))]
-    is_ours = any(len(head) > 5 and head == own[: len(head)] for head in heads for own in names)
-    return is_ours and sum(bool(grid.sheet) for grid in grids) < 2
 
 
 def write_table(writer: Writer, out: Path | None, kind: str, shape: Shape, rows: Iterable[Cells]) -> None:

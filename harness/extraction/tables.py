@@ -1,6 +1,7 @@
 """A table of notes: where its header is, and which columns hold the id and the text."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -149,7 +150,8 @@ class Table:
         if later and self.grid.separator and all(map(self._is_row, later)):
             raise InputError(
                 f"{self.name}:{line}: a quotation mark opens this note, and the lines up to the next one look like "
-                "other notes. Export it again with each text in quotation marks."
+                "other notes. If they are, export it again with each text in quotation marks. If they are part of "
+                "this note, export it as .xlsx or .parquet."
             )
         return text
 
@@ -157,7 +159,8 @@ class Table:
         cells = line.split(self.grid.separator)
         if self.id is None or not self.id < self.text < len(cells) or not ID.fullmatch(cells[self.id]):
             return False
-        return not cells[self.text][:1].isdigit()  # 1,3 mg/dl is no id and text
+        # Neither "1,3 mg/dl" nor "B12, folato" is an id and a text, as an export writes them.
+        return not re.match(r"[\d ]", cells[self.text])
 
     def _refuse_misfit(self, line: int, cells: Sequence[Any], width: int) -> None:
         # After a separator inside the text, the cells that follow have all moved, even if the last is empty.

@@ -193,6 +193,27 @@ def test_neither_notes_nor_a_reviewed_table_are_replaced(model):
             harness.predict(model, "notes.csv", out, to=to)
 
 
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_a_remark_without_a_heading_is_not_replaced(out, model):
+    write("notes.csv", "id,text\n1,Urea 38 mg/dl.\n")
+    for _ in range(2):
+        harness.predict(model, "notes.csv", out)
+    if out == "out.csv":
+        write(out, Path(out).read_text().rstrip() + ",wrong unit\n")
+    else:
+        book = openpyxl.load_workbook(out)
+        book.active.cell(2, book.active.max_column + 2, "wrong unit")
+        book.save(out)
+    with pytest.raises(InputError, match="--force"):
+        harness.predict(model, "notes.csv", out)
+
+
+@pytest.mark.parametrize("second_line", ["B12, folato y ferritina normales.", "12/03/2026, Dra. Ruiz"])
+def test_a_line_of_prose_in_a_quoted_note_is_no_row(second_line, model):
+    harness.predict(model, write("notes.csv", f'id,text\n1,"Urea 38 mg/dl.\n{second_line}"\n'), "out.jsonl")
+    assert json.loads(Path("out.jsonl").read_text())["text"] == f"Urea 38 mg/dl.\n{second_line}"
+
+
 def test_a_dump_with_line_breaks_is_not_one_note(cli, model):
     ran = cli(
         "predict", model, write("dump.txt", "id|text\n1|Dolor.\nUrea 44 mg/dl.\n2|Fiebre.\nSodio 140.\n")
