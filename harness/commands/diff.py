@@ -95,6 +95,7 @@ def diff(
                     "Record the older one again."
                 )
             whole = Analysis.of(corpus, one, result)
+            other.require_documents(theirs, result.counts)
             for own_view, their_view in zip(result.views, theirs.views, strict=True):
                 pair = whole.of_another(names[0], own_view), whole.of_another(names[1], their_view)
                 title = title_of(one.task, split, result.scenario, own_view.part)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from harness.hashes import gold_hash
@@ -46,8 +46,8 @@ def _concept_name(document: Document, id: str) -> str:
 class Analysis:
     name: str
     result: Result
-    gold: Sequence[Document]
-    metric: Metric
+    gold: Sequence[Document] = field(repr=False)
+    metric: Metric = field(repr=False)
 
     @classmethod
     def of(cls, corpus: Corpus, record: Record, result: Result) -> Analysis:
@@ -67,6 +67,7 @@ class Analysis:
             raise InputError(
                 f"{record.path}: the gold has changed since this was recorded. Restore it, or record again."
             )
+        record.require_documents(result, (document.id for document in gold))
         return cls(record.name, result, gold, metric)
 
     def of_another(self, name: str, result: Result) -> Analysis:

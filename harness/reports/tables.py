@@ -175,6 +175,7 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
     tables = []
     for terms, runs in groups.items():
         task, split, scenario = terms.place
+        _refuse_missing_documents([run for own in runs.values() for run in own])
         rows = [Row.of(name, own) for name, own in runs.items()]
         here = (
             r for r in records if (r.task, r.split) == (task, split) and r.system and not r.result(scenario)
@@ -193,6 +194,13 @@ def tables_of(records: Sequence[Record]) -> list[Table]:
         tables,
         key=lambda table: (table.task, _SPLIT_ORDER.get(table.split, 2), table.split, table.scenario or 0),
     )
+
+
+def _refuse_missing_documents(runs: Sequence[tuple[Record, Result]]) -> None:
+    ids = set().union(*(result.counts for _, result in runs))
+    for record, result in runs:
+        if len(result.counts) < len(ids):
+            record.require_documents(result, ids)
 
 
 def _published() -> dict[tuple[str, int | None], list[Row]]:

@@ -7,16 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, get_origin
 
 import msgspec
 
 from harness.store.records import Record, Result
 from scorer import Document, InputError
-from scorer.formats.rows import annotations_as_json, document_from_json
+from scorer.formats.rows import annotations_as_json, document_from_json, malformed_annotation
 from scorer.metrics import METRICS, LabelCount, Rubric
 
 FORMAT_VERSION = 2
+# What a system puts in its options and its counters is its own affair.
+_HEAD = {
+    f.name: dict if get_origin(f.type) is dict else f.type for f in fields(Record) if f.name != "results"
+}
 
 
 def dumps(record: Record) -> str:
@@ -70,13 +74,21 @@ def loads(text: str, source: str, read_again: Callable[[], str] | None = None) -
             raise InputError(
                 f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
             )
-        if not all(isinstance(data[key], str) for key in ("task", "split", "name")):
-            raise TypeError("its task, split and name must be text")
+        if not data["results"]:
+            raise ValueError("it has no results")
+        data |= {key: _checked(key, data[key], kind) for key, kind in _HEAD.items() if key in data}
         stored = _Stored(read_again or text, source)
         results = [
             _result(result, _Predictions(stored, position)) for position, result in enumerate(data["results"])
         ]
         return Record(**data | {"results": results})
+
+
+def _checked(key: str, value: object, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{key}: {error}") from None
 
 
 class _CountedDocument(TypedDict):
@@ -117,7 +129,14 @@ class _Stored:
         text = self.text if isinstance(self.text, str) else self.text()
         with _refusing_damage(self.source):
             results = json.loads(text)["results"]
-            return [list(map(document_from_json, result["documents"])) for result in results]
+            return [list(map(_predicted, result["documents"])) for result in results]
+
+
+def _predicted(data: dict[str, Any]) -> Document:
+    document = document_from_json(data)
+    if fault := malformed_annotation(document):
+        raise ValueError(f"in document {document.id}, {fault}")
+    return document
 
 
 @dataclass
@@ -170,14 +189,16 @@ def _result(data: dict[str, Any], predictions: Sequence[Document]) -> Result:
     counts = {sys.intern(d["id"]): tuple(map(int, d["counts"][:width])) for d in documents}
     if min(map(len, counts.values()), default=width) < width:
         raise ValueError("a document lacks some of its counts")
+    if len(counts) < len(documents):
+        raise ValueError("a document is listed twice")
     by_label = documents if metric.counts_by_label else ()
     return Result(
-        data["scenario"],
-        data["subtasks"],
+        _checked("scenario", data["scenario"], int | None),
+        _checked("subtasks", data["subtasks"], str),
         metric,
-        data["gold_hash"],
+        _checked("gold_hash", data["gold_hash"], str),
         counts,
         predictions,
-        data["predict_seconds"],
+        _checked("predict_seconds", data["predict_seconds"], float | None),
         label_counts={d["id"]: [LabelCount(*count) for count in d["label_counts"]] for d in by_label},
     )

@@ -17,7 +17,7 @@ from scorer import Document
 from scorer.errors import within
 from scorer.metrics import Counts, LabelCount, Metric, Rubric, Scores
 from scorer.metrics.rubric import summed
-from scorer.problems import Problem
+from scorer.problems import InputError, Problem, some
 
 _PARTS = {"B": "relations", "A": "entities"}
 
@@ -164,6 +164,14 @@ class Record:
 
     def result(self, scenario: int | None) -> Result | None:
         return next((result for result in self.results if result.scenario == scenario), None)
+
+    def require_documents(self, result: Result, ids: Iterable[str]) -> None:
+        """A result counts every document of its gold, unless its record was edited or badly merged."""
+        if absent := sorted(id for id in ids if id not in result.counts):
+            raise InputError(
+                f"{self.path}: this is not a whole run record, as it lacks the documents {some(absent)}. "
+                "Restore it or remove it."
+            )
 
     @property
     def views(self) -> list[Result]:

@@ -62,13 +62,22 @@ def document_from_json(data: dict[str, Any]) -> Document:
 
 def impossible_annotation(document: Document) -> str | None:
     """The first annotation that cannot be one of this document, in words."""
+    if fault := malformed_annotation(document):
+        return fault
+    size = len(document.text)
+    spans = (span for entity in document.entities for span in entity.spans)
+    outside = next((span for span in spans if not 0 <= span[0] <= span[1] <= size), None)
+    return f"{outside!r} is no span (start, end) of a text of {size} characters" if outside else None
+
+
+def malformed_annotation(document: Document) -> str | None:
+    """The first that cannot be one of any text."""
     for entity in document.entities:
         if not isinstance(entity, Entity) or not isinstance(entity.label, str) or not entity.spans:
             return f"{entity!r} is not an entity with a label and spans"
         for span in entity.spans:
-            is_pair = isinstance(span, tuple) and len(span) == 2 and type(span[0]) is type(span[1]) is int
-            if not (is_pair and 0 <= span[0] <= span[1] <= len(document.text)):
-                return f"{span!r} is no span (start, end) of a text of {len(document.text)} characters"
+            if not (isinstance(span, tuple) and len(span) == 2 and type(span[0]) is type(span[1]) is int):
+                return f"{span!r} is no span (start, end) of two whole numbers"
     positions = range(len(document.entities))
     for relation in document.relations:
         if not isinstance(relation, Relation) or not isinstance(relation.label, str):

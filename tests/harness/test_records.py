@@ -121,8 +121,22 @@ def test_a_record_opens_whatever_its_options_hold(value):
         (r"\]\n}\n", ""),
         ("(?s).*", "[]"),
         ('"name": "dictionary"', '"name": null'),
+        ('"seed": 0', '"seed": "first"'),
+        ('"subtasks": "[AB]*"', '"subtasks": null'),
+        (r'(?s)"results": .*', '"results": []}'),
+        (r'(?m)^\{"id":.*,\n', r"\g<0>\g<0>"),
     ],
-    ids=["a-count-less", "no-number", "cut-short", "no-object", "no-name"],
+    ids=[
+        "a-count-less",
+        "no-number",
+        "cut-short",
+        "no-object",
+        "no-name",
+        "seed",
+        "subtasks",
+        "no-results",
+        "twice",
+    ],
 )
 def test_a_damaged_record_is_named(old, new):
     harness.run("sample", "dictionary", record=True)
@@ -176,3 +190,24 @@ def test_a_record_gives_the_same_scores_after_a_formatter_has_sorted_its_keys(ta
     path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True, indent=2))
     assert harness.leaderboard(task).results == before
     assert harness.check(task)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (r'(?m)^\{"id":.*,\n', ""),
+        (r'"source":\d+', '"source":99'),
+        (r'"spans":\[\[\d+,\d+\]\]', '"spans":[]'),
+    ],
+    ids=["a-document-less", "no-such-entity", "no-span"],
+)
+@pytest.mark.parametrize(
+    "command", ["leaderboard sample --out page.html", "check sample", "diff sample crf {}"]
+)
+def test_a_record_with_damaged_predictions_is_named(old, new, command, cli):
+    harness.compare("sample", "crf", "dictionary", record=True)
+    path = shelf.paths_of("sample")[1]
+    path.write_text(re.sub(old, new, path.read_text(), count=1))
+    ran = cli(*command.format(path).split())
+    assert "dictionary.seed0.json: this is not a whole run record" in ran.err
+    assert ran.status == 2 or "has no error browser" in ran.err
