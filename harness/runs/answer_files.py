@@ -73,4 +73,4 @@ class AnswerFile:
         found = self._reading_for(scenario).usable()
         if {document.id for document in found}.isdisjoint(document.id for document in inputs):
             raise InputError(f"{self.path} answers no document of the {self.split} split. Check --split.")
-        return checked_answers([*inputs, *found], inputs)
+        return checked_answers(list({own.id: own for own in (*inputs, *found)}.values()), inputs)

@@ -19,7 +19,12 @@ def checked_predictions(system: System, documents: Sequence[Document]) -> list[D
 
 def checked_answers(returned: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
     """The inputs with the answers' annotations, in the inputs' order. Given entities are kept as they are."""
-    answers = {answer.id: answer for answer in returned or () if isinstance(answer, Document)}
+    answers: dict[str, Document] = {}
+    for own in returned or ():
+        if isinstance(own, Document) and answers.setdefault(own.id, own) != own:
+            raise SystemFailure(
+                f"document {own.id} has several answers. Return one Document with all of its annotations."
+            )
     checked = []
     dropped: list[Relation] = []
     for document in documents:
@@ -29,7 +34,7 @@ def checked_answers(returned: Sequence[Document], documents: Sequence[Document])
             )
         try:
             answer = _rebuilt(answers[document.id], document)
-            fault = impossible_annotation(answer)
+            fault = _moved_text(answers[document.id].text, answer) or impossible_annotation(answer)
         except (TypeError, ValueError, AttributeError) as error:
             fault = f"the annotations are malformed ({error})"
         if fault:
@@ -38,6 +43,16 @@ def checked_answers(returned: Sequence[Document], documents: Sequence[Document])
     if dropped:
         log.warning("%d relations are left out, as they join entities that were not given.", len(dropped))
     return checked
+
+
+def _moved_text(own_text: str, answer: Document) -> str | None:
+    """A system may leave the text out, or change it in ways that move no annotation."""
+    if not own_text or len(own_text) == len(answer.text):
+        return None
+    spans = (slice(*span) for entity in answer.entities for span in entity.spans)
+    if all(own_text[span].lower() == answer.text[span].lower() for span in spans):
+        return None
+    return "the offsets are those of a changed text. Count them in the text that the system was given"
 
 
 def _among_given(answer: Document, document: Document, dropped: list[Relation]) -> Document:

@@ -103,6 +103,10 @@ def load(member: Member, folder: Path, seed: int = 0) -> System:
         system.load(folder)
     except InputError:
         raise
+    except NotImplementedError:
+        raise InputError(
+            f"{member.entry.name} has no `load`. Add one, or name the model's own system."
+        ) from None
     except Exception as error:  # each library has its own way to say that a file is damaged
         raise InputError(f"{folder}: the model cannot be loaded ({error!r}). Train it again.") from error
     return system

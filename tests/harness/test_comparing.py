@@ -107,6 +107,11 @@ def test_a_vote_reuses_its_members_runs(cli):
         ("__import__('sys').exit(0)", "SystemExit"),
         ("documents[1:]", "no answer for document 101"),
         ("None", "no answer for"),
+        ("[d.annotated([Entity('RML', ((0, n),))]) for d in documents for n in (1, 2)]", "several answers"),
+        (
+            "[Document(d.id, d.text[3:]).annotated([Entity('RML', ((0, 5),))]) for d in documents]",
+            "offsets are those of a changed text",
+        ),
         ("[d.annotated([Entity('RML', ((5, 9999),))]) for d in documents]", "(5, 9999) is no span"),
         ("[d.annotated([Entity('RML', (5, 9))]) for d in documents]", "malformed"),
         ("not python at all", "SyntaxError"),
@@ -170,6 +175,12 @@ def test_without_the_extra_a_neural_system_says_what_to_install(arguments, cli, 
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     ran = cli(*arguments.split())
     assert (ran.status, "pip install '.[neural]'" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("text", ["''", "d.text.lower()", "d.text + ' '"])
+def test_an_answer_may_have_another_text_if_no_offset_moves(text):
+    body = f"[Document(d.id, {text}).annotated([Entity('RML', ((0, 5),))]) for d in documents]"
+    assert not harness.compare("sample", plugin(body)).failures
 
 
 def test_without_gensim_word2vec_is_left_out_unless_it_is_named(cli, monkeypatch):
