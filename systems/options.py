@@ -6,13 +6,15 @@ import math
 import re
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from scorer.problems import InputError, unknown
 
 _ABOUT = "relboard"
 _SCALARS = (bool, int, float, str)
+_LISTS: dict[object, Any] = {list: list, tuple: tuple, set: set, frozenset: frozenset, Sequence: list}
 HIDDEN = "***"
 _SECRET_NAME = re.compile(
     r"(^|_)(key|token|((api|access|auth|secret)_?(key|token)|secret|pass(word|wd|phrase)|credential)s?)(_?\d+)?$"
@@ -118,7 +120,31 @@ def converted(known: Mapping[str, Option], settings: Mapping[str, object], owner
 
 
 def fill[T](cls: type[T], settings: Mapping[str, object], owner: str) -> T:
-    return cls(**converted(declared(cls), settings, owner))
+    values, hints = converted(declared(cls), settings, owner), typing.get_type_hints(cls)
+    for key, value in values.items():
+        try:
+            values[key] = _as_declared(value, hints[key])
+        except ValueError as error:
+            raise InputError(f"{owner}: {key} will not do. Expected, between commas, {error}.") from None
+    return cls(**values)
+
+
+def _as_declared(value: object, hint: Any) -> object:
+    """A path or a list of scalars, from a setting's text or from the plain data that a model stores."""
+    origin, kinds = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Union:
+        others = [kind for kind in kinds if kind is not type(None)]
+        return value if others[1:] else _as_declared(value, others[0])
+    if hint is Path and isinstance(value, str):
+        return Path(value)
+    item_kinds = set(kinds) - {...}
+    if origin not in _LISTS or len(item_kinds) != 1 or not item_kinds <= {*_SCALARS, Path}:
+        return value
+    if isinstance(value, (*_SCALARS, Path)):
+        value = [_convert(item.strip(), kinds[0]) for item in str(value).split(",") if item.strip()]
+    return (
+        _LISTS[origin](_as_declared(item, kinds[0]) for item in value) if isinstance(value, list) else value
+    )
 
 
 def _convert(setting: object, hint: Any) -> object:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -19,6 +20,8 @@ class Options:
     side: Literal["left", "right"] | None = None
     name: str = ""
     words: tuple[str, ...] = ()
+    sizes: list[int] | None = None
+    lexicon: Path = Path()
 
 
 @pytest.mark.parametrize(
@@ -37,6 +40,11 @@ class Options:
         ("side", "", None),
         ("name", " none ", " none "),
         ("words", ("a", "b"), ("a", "b")),
+        ("words", "a, b", ("a", "b")),
+        ("words", ["a,b"], ("a,b",)),
+        ("sizes", "1,2", [1, 2]),
+        ("sizes", "none", None),
+        ("lexicon", "words.txt", Path("words.txt")),
     ],
 )
 def test_settings_are_read_as_people_type_them(key, setting, value):
@@ -68,3 +76,8 @@ def test_a_job_without_settings_does_not_load_click():
         "registry.find('dictionary').create({}); sys.exit('click' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+def test_a_list_with_a_wrong_item_is_refused():
+    with pytest.raises(InputError, match="Expected, between commas, a whole number"):
+        fill(Options, {"sizes": "1,two"}, "mine")
