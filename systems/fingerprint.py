@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -98,10 +98,24 @@ def _revision(name: str, kind: str | None) -> str:
             raise InputError(f"{name} is neither a folder nor an installed package. Check it, or install it.")
         path = Path(found.origin).parent
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
+        files = sorted(_files_in(path))
         return _hash_of((file.relative_to(path).as_posix(), of_path(file)) for file in files)
     if path.exists():
         return _hash_of([of_path(path)])
     if kind == "file":
         raise InputError(f"{name}: there is no such file.")
     return hub_revision(name)
+
+
+def _files_in(top: Path) -> Iterator[Path]:
+    """Links to folders are followed, each only once, since they may form a loop."""
+    followed = {top.resolve(), *top.resolve().parents}
+    for folder, inner, names in top.walk(follow_symlinks=True):
+        yield from (file for name in names if (file := folder / name).is_file())
+        for name in sorted(inner):
+            target = (folder / name).resolve() if (folder / name).is_symlink() else None
+            if name == "__pycache__" or target in followed:
+                inner.remove(name)
+            elif target:
+                followed.add(target)
+        inner.sort()

@@ -7,10 +7,11 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -24,6 +25,7 @@ from systems.options import option
 
 log = logging.getLogger("relboard")
 _PLACEHOLDER = re.compile(r"\{(input|output|train|model|seed)\}")
+_SHELL_WORD = re.compile(r"""[^\s<>|&;()='"]+""")
 _REQUIRED = {"predict": ("{input}", "{output}"), "train": ("{train}", "{model}")}
 _LINES_SHOWN = 20
 _BYTES_READ = 4000
@@ -73,13 +75,24 @@ class CommandOptions:
     def files(self) -> list[Path]:
         """Those that the command lines name, as in `tag.js` or `--rules=rules.json`, and `depends`."""
         words = self.arguments("predict") + (self.arguments("train") if self.train else [])
-        pieces = dict.fromkeys(piece for word in words for piece in (word, word.partition("=")[2]))
+        pieces = dict.fromkeys(_possible_names(words))
         named = [self.home / name for name in map(self._existing, pieces) if name]
         # A word such as . or / is rarely an input, and holds the cache itself.
         named = [path for path in named if not self.home.resolve().is_relative_to(path.resolve())]
-        listed = self.depends if isinstance(self.depends, list | tuple) else str(self.depends).split(",")
-        listed = [self.home / str(name).strip().replace("\\", "/") for name in listed if name]
+        listed = [self.home / str(name).strip().replace("\\", "/") for name in self.depends if name]
         return [*named, *listed, *(self.home / file for file in files_of(self.format))]
+
+
+def _possible_names(words: Sequence[str]) -> Iterator[str]:
+    """Also those within a quoted line for a shell, and the module of `python -m`."""
+    for word in words:
+        yield from (word, word.partition("=")[2])
+    parts = _SHELL_WORD.findall(" ".join(words))
+    yield from parts
+    for flag, module in pairwise(parts):
+        if flag == "-m":
+            package = module.partition(".")[0]
+            yield from (package, f"{package}.py")
 
 
 class Command(System):

@@ -12,6 +12,7 @@ from helpers import ROOT, results_of, write
 
 import harness
 from scorer import Document, InputError
+from systems import fingerprint, registry
 
 PYTHON = f'"{sys.executable}"'
 COPY = "import shutil, sys\nshutil.copy(*sys.argv[1:3])\n"
@@ -56,6 +57,26 @@ def test_the_cache_follows_named_files_and_depends_and_nothing_else():
         harness.run("sample", system)
         calls.append(len(Path("my tool/calls.log").read_text()))
     assert calls == [1, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("predict", "edited"),
+    [
+        ("sh -c 'python filter.py <{input}|sort >{output}'", "filter.py"),
+        ("python -m tagger {input} {output}", "tagger.py"),
+        ("python -m tool.cli {input} {output}", "tool/rules.py"),
+        ("tag resources {input} {output}", "elsewhere/words.txt"),
+    ],
+)
+def test_the_cache_follows_files_in_a_shell_line_a_module_and_a_linked_folder(predict, edited):
+    for name in ("filter.py", "tagger.py", "tool/rules.py", "resources/a.txt", "elsewhere/words.txt"):
+        write(name, "")
+    Path("resources/linked").symlink_to("../elsewhere")
+    Path("elsewhere/loop").symlink_to("../resources")
+    options = registry.find("command").options({"predict": predict})
+    before = fingerprint.of_files(options.files)
+    write(edited, "changed")
+    assert fingerprint.of_files(options.files) != before
 
 
 def test_it_gets_the_files_that_export_writes_and_no_gold():
