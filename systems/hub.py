@@ -31,7 +31,7 @@ def refusal(name: str, problem: str) -> InputError:
 def download_problem(error: BaseException) -> str | None:
     """The cause and the remedy, if the hub lies behind the error."""
     from huggingface_hub import constants, errors
-    from huggingface_hub.utils import httpx
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # the client's own HTTP library
 
     chain = list(_causes(error))
 

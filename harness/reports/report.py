@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # `inspect.signature` would look up names that only mypy imports
 
-import io
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,11 +87,6 @@ class Report(DrawnAsSheets):
     def _repr_html_(self) -> str:
         failed = [Sheet(f"{failure.name} failed", [], [], [failure.cause]) for failure in self.failures]
         return super()._repr_html_() + "".join(own._repr_html_() for own in failed)
-
-    def __str__(self) -> str:
-        buffer = io.StringIO()
-        sheet.print_sheets(self.sheets(), buffer)
-        return buffer.getvalue()
 
 
 def _results(table: Table, row: Row) -> Iterable[dict[str, Any]]:

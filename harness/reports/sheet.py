@@ -85,10 +85,15 @@ class Sheet:
 
 
 class DrawnAsSheets:
-    """A result that a notebook draws as its sheets."""
+    """A result that `print` and a notebook draw as its sheets."""
 
     def sheets(self) -> list[Sheet]:
         raise NotImplementedError
+
+    def __str__(self) -> str:
+        buffer = io.StringIO()
+        print_sheets(self.sheets(), buffer)
+        return buffer.getvalue()
 
     def _repr_html_(self) -> str:
         return "".join(sheet._repr_html_() for sheet in self.sheets())

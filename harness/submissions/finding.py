@@ -98,8 +98,9 @@ def _refuse_other_formats(submission: Submission) -> None:
     for other in filter(None, map(catalogue.by_suffix, foreign)):
         # In a folder, another format matters only if its files would be taken for ours.
         if submission.is_lone_file or (other.is_folder and set(other.companions) & set(ours.endings)):
+            remedy = "Use `convert` first, on a copy with the texts" if other.can_read else "Write it as that"
             raise InputError(
-                f"{submission.path}: this is {other.name}, and the task takes {ours.name}. Use `convert` first."
+                f"{submission.path}: this is {other.name}, and the task takes {ours.name}. {remedy}."
             )
 
 

@@ -221,7 +221,8 @@ def _relation(fields: _Fields, names: dict[int, object]) -> Relation:
     label, source, target = fields.take("label", str), fields.take("source", int), fields.take("target", int)
     if names and any(name == end != n for n, name in names.items() for end in (source, target)):
         raise _Fault(
-            "'source' and 'target' are positions from 0, but the entities have other ids. Drop the ids."
+            "'source' and 'target' are positions from 0, but the entities have other ids. If they mean those ids, "
+            "write 'from_id', 'to_id' and 'type' in their place. If they are positions, drop the ids."
         )
     return Relation(label, source, target, fields.take("confidence", float, int, default=None))
 

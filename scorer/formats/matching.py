@@ -29,7 +29,9 @@ def note_mismatched_ids(
         cause = f"the input has no document {some(extra)}, and its {some(missing)} got no answer."
         log.note(None, f"{cause} Use the input's ids.", Official.MISREADS)
         return
-    if missing:
+    if missing and not found:
+        log.note(None, "there is no document here, which is scored as having found nothing.")
+    elif missing:
         log.note(None, f"documents of the input are absent: {some(missing)}.")
     if extra:
         log.note(None, f"documents that the input lacks are not scored: {some(extra)}.")
