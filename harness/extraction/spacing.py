@@ -1,38 +1,44 @@
-"""Evens out white space, so that a wrapped line or padded columns read as one plain line does."""
+"""Joins what a wrapped line or padding has parted.
+
+Most line breaks and wide gaps end an item or a cell, and the next one holds another number. So a gap is closed
+only where the words on one side cannot stand without the other.
+"""
 
 import re
 from collections.abc import Sequence
 
 from scorer import Span
 
-_UNEVEN = re.compile(r"\s{2,}|[\t\r\n]")
-_BULLETS = "-‐‑‒–—*•"
-_FLAG = re.compile(r"[HL](?!\S)")  # high or low, and not hours or litres
+_GAP = re.compile(r"\s{2,}|[\t\r\n]")
+_LINKING = r"(?:y|e|and|eta|o|or|edo|baino)"
+_UNFINISHED = re.compile(rf"(?:\s(?:{_LINKING}|a|to|x|×|±)|\d ?[-–]|\d,|\w/)$")
+_CONTINUATION = re.compile(rf"{_LINKING}\s|[x×]\s*10|10\^|000\b|[^\W\d]*/[^\W\d]|mm\s?Hg")
+_IN_A_PHRASE = re.compile(r"(?:[^\W\d]|[<>≤≥=])\s+\w")
 
 
-def evened(text: str, result: Span, places: Sequence[int]) -> tuple[str, list[int]]:
-    """The text with one character for each gap, and where the places then are.
-
-    A gap becomes `\\n` where it ends an item, `;` where it ends a cell, and else a space.
-    """
+def rejoined(text: str, result: Span, places: Sequence[int]) -> tuple[str, list[int]]:
+    """The text with one space for each such gap, and where the places then are."""
     moved = list(places)
 
-    def even(gap: re.Match[str]) -> str:
+    def close(gap: re.Match[str]) -> str:
+        if not _parts_one_expression(gap, result):
+            return gap[0]
         for n, place in enumerate(places):
             moved[n] -= max(min(place, gap.end()) - gap.start() - 1, 0)
-        is_in_result = result[0] < gap.start() and gap.end() < result[1]
-        return _mark_for(gap, is_in_result)
+        return " "
 
-    return _UNEVEN.sub(even, text).replace("\xa0", " "), moved
+    return _GAP.sub(close, text), moved
 
 
-def _mark_for(gap: re.Match[str], is_in_result: bool) -> str:
-    text = gap.string
-    before, after = text[gap.start() - 1 : gap.start()], text[gap.end() : gap.end() + 1]
+def _parts_one_expression(gap: re.Match[str], result: Span) -> bool:
+    text, (start, end) = gap.string, gap.span()
     line_breaks = gap[0].count("\n") or gap[0].count("\r")
-    if not line_breaks:
-        ends_cell = before.isdigit() and (after.isdigit() or _FLAG.match(text, gap.end()))
-        return ";" if ends_cell else " "
-    # In a text of capitals, one at the start of a line says nothing.
-    is_new_sentence = after.isupper() and not before.isupper() and not is_in_result
-    return "\n" if line_breaks > 1 or after in _BULLETS or is_new_sentence else " "
+    if line_breaks > 1 or not start:
+        return False
+    if (result[0] < start and end < result[1]) or _CONTINUATION.match(text, end):
+        return True
+    # Among capitals, one at the start of a line says nothing.
+    if line_breaks and text[end : end + 1].isupper() and not text[start - 1].isupper():
+        return False
+    leads_up_to_it = end <= result[0] and _IN_A_PHRASE.match(text, start - 1)
+    return bool(leads_up_to_it or _UNFINISHED.search(text, max(start - 8, 0), start))

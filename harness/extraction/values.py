@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.extraction.comparators import comparator_of
 from harness.extraction.names import name_span
 from harness.extraction.numerals import NUMERAL, Setting, number_of
-from harness.extraction.spacing import evened
+from harness.extraction.spacing import rejoined
 from harness.extraction.units import unit_at
 from scorer import Document, Link, Span
 
@@ -113,7 +113,8 @@ class _Reader:
         window, result = document.text[offset : end + _REACH], (start - offset, end - offset)
         # Digits in the test's name, as in Ki-67, are no part of the result.
         floor = max(name_end - offset, 0) if name_end < end else 0
-        self.text, (self.start, self.end, self.floor) = evened(window, result, (*result, floor))
+        window, (self.start, self.end, self.floor) = rejoined(window, result, (*result, floor))
+        self.text = window.replace("\xa0", " ").replace("\t", ";")
         self.setting = Setting(
             language=document.language[:2].lower(),
             test=document.text[name_start:name_end],
@@ -135,7 +136,7 @@ class _Reader:
         tied_after = following if following and self._is_tied(last, following) else None
         closing = tied_after or closing
 
-        lead, is_percentage = _without_percent_sign(self.text[: first.start])
+        lead, is_percentage = _without_percent_sign(self.text[: first.start], self.setting.language)
         unit = "%" if is_percentage else closing.unit or first.unit
         lead, sign = self._without_sign(lead, self.text[closing.end :])
         comparator = comparator_of(lead, self.text[closing.end :])
@@ -267,9 +268,10 @@ class _Reader:
         return number if number is None or not exponent else float(f"{number:f}e{exponent}")
 
 
-def _without_percent_sign(lead: str) -> tuple[str, bool]:
-    """Basque writes `% 50`. In `45% 50` the sign is the earlier number's."""
+def _without_percent_sign(lead: str, language: str) -> tuple[str, bool]:
+    """Basque writes `% 50`. In `45% 50` the sign is the earlier number's, and in other languages in `45 % 50` too."""
     bare = lead.removesuffix(" ")
-    if not bare.endswith("%") or _PERCENTAGE.search(bare[-12:]):
+    earlier = bare if language == "eu" else re.sub(r"[\s;]+%$", "%", bare)
+    if not bare.endswith("%") or _PERCENTAGE.search(earlier[-12:]):
         return lead, False
     return bare[:-1], True

@@ -320,6 +320,17 @@ def test_a_wrapped_or_padded_line_reads_as_a_plain_one(marked, expected, gap):
         ("Fiebre: no\nSuperior a [5] la {PCR}", Value(">", 5)),
         ("{Urea} [44]\nFebril", Value("", 44)),
         ("{Sodio} [130]\n- 140 tras el suero", Value("", 130)),
+        ("{Neutrófilos} 65,2 % [4.520 /µL]", Value("", 4520, None, "/µL")),
+        ("{Neutrófilos}   65,2   %   [4,52]   x10^3/µL", Value("", 4520, None, "/µL")),
+        ("{Leucocitos}: [12.500]\n% Neutrófilos: 80", Value("", 12500)),
+        ("{EB}   -8,1   [-4,2]   mmol/L", Value("", -4.2, None, "mmol/L")),
+        ("{Creatinina}\t1,1\t-\t[1,4]", Value("", 1.4)),
+        ("{GPT}   [25]   hasta 40   U/L", Value("", 25)),
+        ("{Troponina} [0,5]\nal 2º día 3,4", Value("", 0.5)),
+        ("{Sodio}\n[138]\n135 - 145\nmmol/l", Value("", 138)),
+        ("{HDL}\t[55]\t>40", Value("", 55)),
+        ("{Glucemia}   [126]   *   70-110", Value("", 126)),
+        ("{Glucosa} [105]\nmarcadores negativos", Value("", 105)),
     ],
 )
 def test_another_cell_or_item_is_no_part_of_a_result(marked, expected):
