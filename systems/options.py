@@ -135,16 +135,17 @@ def _as_declared(value: object, hint: Any) -> object:
     if origin is typing.Union:
         others = [kind for kind in kinds if kind is not type(None)]
         return value if others[1:] else _as_declared(value, others[0])
-    if hint is Path and isinstance(value, str):
+    if hint is Path and value and isinstance(value, str):
         return Path(value)
     item_kinds = set(kinds) - {...}
     if origin not in _LISTS or len(item_kinds) != 1 or not item_kinds <= {*_SCALARS, Path}:
         return value
     if isinstance(value, (*_SCALARS, Path)):
-        value = [_convert(item.strip(), kinds[0]) for item in str(value).split(",") if item.strip()]
-    return (
-        _LISTS[origin](_as_declared(item, kinds[0]) for item in value) if isinstance(value, list) else value
-    )
+        value = [item.strip() for item in str(value).split(",") if item.strip()]
+    if not isinstance(value, list):
+        return value
+    items = (_convert(item, kinds[0]) if isinstance(item, str) else item for item in value)
+    return _LISTS[origin](_as_declared(item, kinds[0]) for item in items)
 
 
 def _convert(setting: object, hint: Any) -> object:

@@ -1,7 +1,6 @@
 """A table of notes: where its header is, and which columns hold the id and the text."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -125,7 +124,7 @@ class Table:
                 log.warning("%s:%d: a column has no name, so it is not carried over.", self.name, line)
                 unnamed = []
             id = str(number) if self.id is None else text_of(cells[self.id]).strip()
-            document = Document(id, self._text(line, cells[self.text]))
+            document = Document(id, self._text(line, id, cells[self.text]))
             blank.update(["id"] * (not id) + ["text"] * (not document.text.strip()))
             yield Note(document, number, {name: cells[n] for name, n in others.items()}, share)
         if not number:
@@ -143,11 +142,12 @@ class Table:
             )
         return True
 
-    def _text(self, line: int, cell: object) -> str:
+    def _text(self, line: int, id: str, cell: object) -> str:
         if isinstance(cell, bytes):
             return File(f"{self.name}, row {line}", lambda: cell).decode().text
         _, *later = (text := text_of(cell)).split("\n")
-        if later and self.grid.separator and all(map(self._is_row, later)):
+        are_rows = self.grid.separator and all(map(self._is_row, later))
+        if are_rows and not all(self._is_prose(own, id) for own in later):
             raise InputError(
                 f"{self.name}:{line}: a quotation mark opens this note, and the lines up to the next one look like "
                 "other notes. If they are, export it again with each text in quotation marks. If they are part of "
@@ -159,8 +159,14 @@ class Table:
         cells = line.split(self.grid.separator)
         if self.id is None or not self.id < self.text < len(cells) or not ID.fullmatch(cells[self.id]):
             return False
-        # Neither "1,3 mg/dl" nor "B12, folato" is an id and a text, as an export writes them.
-        return not re.match(r"[\d ]", cells[self.text])
+        return not cells[self.text][:1].isdigit()  # 1,3 mg/dl is no id and text
+
+    def _is_prose(self, line: str, id: str) -> bool:
+        """As `B12, folato` is in note 7: a space follows the separator, and the id would be of another kind."""
+        cells = line.split(self.grid.separator)
+        first = cells[self.id or 0]
+        is_other_kind = (id.isdigit() and not first.isdigit()) or ("/" in first and "/" not in id)
+        return is_other_kind and cells[self.text].startswith(" ")
 
     def _refuse_misfit(self, line: int, cells: Sequence[Any], width: int) -> None:
         # After a separator inside the text, the cells that follow have all moved, even if the last is empty.

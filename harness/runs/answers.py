@@ -47,7 +47,7 @@ def checked_answers(returned: Sequence[Document], documents: Sequence[Document])
 
 def _moved_text(own_text: str, answer: Document) -> str | None:
     """A system may leave the text out, or change it in ways that move no annotation."""
-    if not own_text or len(own_text) == len(answer.text):
+    if not own_text or len(own_text.rstrip()) == len(answer.text.rstrip()):
         return None
     spans = (slice(*span) for entity in answer.entities for span in entity.spans)
     if all(own_text[span].lower() == answer.text[span].lower() for span in spans):

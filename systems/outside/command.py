@@ -25,7 +25,7 @@ from systems.options import option
 
 log = logging.getLogger("relboard")
 _PLACEHOLDER = re.compile(r"\{(input|output|train|model|seed)\}")
-_SHELL_WORD = re.compile(r"""[^\s<>|&;()='"]+""")
+_SHELL_WORD = re.compile(r"""[^\s<>|&;()'"]+""")
 _REQUIRED = {"predict": ("{input}", "{output}"), "train": ("{train}", "{model}")}
 _LINES_SHOWN = 20
 _BYTES_READ = 4000
@@ -74,25 +74,34 @@ class CommandOptions:
     @property
     def files(self) -> list[Path]:
         """Those that the command lines name, as in `tag.js` or `--rules=rules.json`, and `depends`."""
-        words = self.arguments("predict") + (self.arguments("train") if self.train else [])
-        pieces = dict.fromkeys(_possible_names(words))
+        lines = self.arguments("predict") + (self.arguments("train") if self.train else [])
+        words = list(_with_shell_words(lines))
+        pieces = dict.fromkeys(piece for word in words for piece in (word, word.partition("=")[2]))
         named = [self.home / name for name in map(self._existing, pieces) if name]
         # A word such as . or / is rarely an input, and holds the cache itself.
         named = [path for path in named if not self.home.resolve().is_relative_to(path.resolve())]
         listed = [self.home / str(name).strip().replace("\\", "/") for name in self.depends if name]
-        return [*named, *listed, *(self.home / file for file in files_of(self.format))]
+        return [
+            *named,
+            *_modules_run(words, self.home),
+            *listed,
+            *(self.home / file for file in files_of(self.format)),
+        ]
 
 
-def _possible_names(words: Sequence[str]) -> Iterator[str]:
-    """Also those within a quoted line for a shell, and the module of `python -m`."""
-    for word in words:
-        yield from (word, word.partition("=")[2])
-    parts = _SHELL_WORD.findall(" ".join(words))
-    yield from parts
-    for flag, module in pairwise(parts):
-        if flag == "-m":
-            package = module.partition(".")[0]
-            yield from (package, f"{package}.py")
+def _with_shell_words(words: Sequence[str]) -> Iterator[str]:
+    """Each word, and those within the line of an `sh -c`, less the files that it redirects output to."""
+    yield from words
+    for shell, flag, line in zip(words, words[1:], words[2:], strict=False):
+        if shell.endswith("sh") and re.fullmatch(r"-[a-z]*c", flag):
+            yield from _SHELL_WORD.findall(re.sub(r">+\s*[^\s;|&]+", "", line))
+
+
+def _modules_run(words: Sequence[str], home: Path) -> Iterator[Path]:
+    """The code behind a `python -m`, if it is in this folder."""
+    for flag, module in pairwise(words):
+        if flag == "-m" and (package := module.partition(".")[0]).isidentifier():
+            yield from sorted([*home.glob(f"{package}.py"), *home.glob(f"{package}/**/*.py")])
 
 
 class Command(System):

@@ -10,6 +10,7 @@ _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\xad])*"
 # Letters stay together across - . and ', and digits across . , and ': "anti-HBc", "U.I.V", "3,2mg", "45%".
 _TOKEN = re.compile(rf"(?:{_LETTERS}(?:[-–_.']{_LETTERS})*|\d+(?:[.,']\d+)*)+(?:(?<=\d)%)?|\S")
 _PART = re.compile(r"[^-–]+|.")
+_QUANTITY = re.compile(r"\d++(?:[.,]\d++)*+(?![.)/:-])")  # as in "Creat.⏎1,3", and no date or item number
 _CLOSERS = frozenset(")]\"'”»’")
 
 
@@ -42,7 +43,9 @@ def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
         line_breaks = gap.count("\n") or gap.count("\r")
         # A lower-case word after a full stop and a space means an abbreviation or a Basque ordinal
         # ("3. egunean"). After a lone line break without a full stop, it means a wrapped line.
-        is_wide = len(gap) > 1 or line_breaks
+        is_wide = len(gap.replace("\r\n", "\n")) > 1 or (
+            line_breaks and not _QUANTITY.match(text, next_start)
+        )
         if (after_stop and gap and (opens or is_wide)) or line_breaks > 1 or (line_breaks and opens):
             yield tuple(tokens[first : position + 1])
             first = position + 1

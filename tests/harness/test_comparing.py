@@ -177,7 +177,7 @@ def test_without_the_extra_a_neural_system_says_what_to_install(arguments, cli, 
     assert (ran.status, "pip install '.[neural]'" in ran.err) == (2, True)
 
 
-@pytest.mark.parametrize("text", ["''", "d.text.lower()", "d.text + ' '"])
+@pytest.mark.parametrize("text", ["''", "d.text.lower()", "d.text + '!'", "d.text.replace('a', 'e') + ' '"])
 def test_an_answer_may_have_another_text_if_no_offset_moves(text):
     body = f"[Document(d.id, {text}).annotated([Entity('RML', ((0, 5),))]) for d in documents]"
     assert not harness.compare("sample", plugin(body)).failures

@@ -214,6 +214,12 @@ def test_a_line_of_prose_in_a_quoted_note_is_no_row(second_line, model):
     assert json.loads(Path("out.jsonl").read_text())["text"] == f"Urea 38 mg/dl.\n{second_line}"
 
 
+def test_a_stray_quotation_mark_is_noticed_where_spaces_follow_the_separators(model):
+    write("notes.csv", 'id, text\n1, "Dolor.\n2, Urea 44 mg/dl.\n3, Lesión de 2"\n')
+    with pytest.raises(InputError, match="look like other notes"):
+        harness.predict(model, "notes.csv", "out.csv")
+
+
 def test_a_dump_with_line_breaks_is_not_one_note(cli, model):
     ran = cli(
         "predict", model, write("dump.txt", "id|text\n1|Dolor.\nUrea 44 mg/dl.\n2|Fiebre.\nSodio 140.\n")

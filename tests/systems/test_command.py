@@ -79,6 +79,19 @@ def test_the_cache_follows_files_in_a_shell_line_a_module_and_a_linked_folder(pr
     assert fingerprint.of_files(options.files) != before
 
 
+@pytest.mark.parametrize(
+    "predict",
+    [
+        "sh -c 'tag {input} {output} 2>> results/tag.log'",
+        "tag --prompt 'Find the results here' {input} {output}",
+        "python -m results.tag {input} {output}",
+    ],
+)
+def test_the_cache_does_not_follow_a_log(predict):
+    write("results/tag.log", "")
+    assert registry.find("command").options({"predict": predict}).files == []
+
+
 def test_it_gets_the_files_that_export_writes_and_no_gold():
     keep = "import shutil, sys\nshutil.copy(sys.argv[1], sys.argv[3])\n"
     train = f"train = '{PYTHON} tag.py {{train}} {{model}} ../got-train'"

@@ -43,6 +43,7 @@ class Options:
         ("words", "a, b", ("a", "b")),
         ("words", ["a,b"], ("a,b",)),
         ("sizes", "1,2", [1, 2]),
+        ("sizes", ["1", 2], [1, 2]),
         ("sizes", "none", None),
         ("lexicon", "words.txt", Path("words.txt")),
     ],

@@ -33,5 +33,8 @@ def test_line_endings_move_only_the_offsets(text):
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_a_full_stop_at_the_end_of_a_line_ends_the_sentence(ending):
-    assert len(tokenised(Document("1", f"Urea 44 mg/dl.{ending}pH 7,35.")).sentences) == 2
+@pytest.mark.parametrize(
+    ("line", "count"), [("pH 7,35", 2), ("2) sodio", 2), ("3/1/2027", 2), ("1,3 mg/dl", 1)]
+)
+def test_a_full_stop_at_the_end_of_a_line_ends_the_sentence_unless_a_quantity_follows(line, count, ending):
+    assert len(tokenised(Document("1", f"Se pide creat.{ending}{line}")).sentences) == count
