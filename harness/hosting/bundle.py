@@ -162,7 +162,12 @@ def _rehearse(program: Files, reference: Files, upload: Files, *, is_bare: bool)
     if ran.returncode:
         cause = ran.stderr.strip().rpartition("Traceback (most recent call last):")
         lines = cause[2].splitlines() or [""]
+        said = lines[-1] if cause[1] else lines[0]
+        if "No module named" in said:
+            remedy = "If it needs a package, give an --image that has it."
+        else:
+            remedy = "It knows the task only from the starter kit, which has no test gold."
         raise InputError(
-            f"the scoring program fails on the sample submission. {lines[-1] if cause[1] else lines[0]} "
-            "It has only Python and the task's .py files. If it needs a package, give an --image that has it."
+            f"the scoring program fails on the sample submission. {said} "
+            f"It has only Python and the task's .py files. {remedy}"
         )

@@ -4,10 +4,11 @@ Participants read whatever it prints. So an upload is validated against their ow
 and nothing is printed while the gold is open.
 """
 
-import io
 import json
+import os
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def main(input: str, output: str, *flags: str) -> None:
     except InputError as error:
         sys.exit(str(error))
     try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        with _silenced():
             found = _figures(_submission(reference / "gold", folder), phase["split"])
     except Exception:
         if "--rehearse" in flags:
@@ -50,6 +51,24 @@ def main(input: str, output: str, *flags: str) -> None:
     for key, score in scores.items():
         print(f"{key}: {score:.4f}" if key in found else f"{key}: 0, as the upload has no answer for it")
     Path(output, "scores.json").write_text(json.dumps(scores, indent=1), "utf-8")
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """By descriptor, since a log handler or a child process does not look at `sys.stderr`."""
+    streams = sys.stdout, sys.stderr
+    kept = [os.dup(stream.fileno()) for stream in streams]
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in streams:
+            stream.flush()
+            os.dup2(nowhere.fileno(), stream.fileno())
+    try:
+        yield
+    finally:
+        for stream, descriptor in zip(streams, kept, strict=True):
+            stream.flush()
+            os.dup2(descriptor, stream.fileno())
+            os.close(descriptor)
 
 
 def key_of(view: Result, figure: str) -> str:

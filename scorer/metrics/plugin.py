@@ -155,19 +155,31 @@ def _code_hash(cls: type, reference: str, folder: Path) -> str:
 
 
 def with_neighbours(file: Path) -> list[Path]:
+    """No other file of a package goes along, since a starter kit hands these out."""
     files = [file]
     for source in files:
-        for name in _imported_by(source) - {"scorer", "systems", "harness"}:
-            candidates = [file.parent / f"{name}.py", *(file.parent / name).rglob("*.py")]
+        for module in _imported_by(source, file.parent):
+            candidates = module.with_name(f"{module.name}.py"), module / "__init__.py"
             files += [found for found in candidates if found.is_file() and found not in files]
     return files
 
 
-def _imported_by(file: Path) -> set[str]:
+def _imported_by(source: Path, root: Path) -> Iterator[Path]:
+    """Where each module would lie, and each package on the way to it."""
     try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+        nodes = list(ast.walk(ast.parse(source.read_bytes())))
     except SyntaxError, ValueError:  # so it cannot have been imported
-        return set()
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return {name.partition(".")[0] for name in names}
+        return
+    package = source.parent.relative_to(root).parts
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            paths = [alias.name.split(".") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: max(len(package) - node.level + 1, 0)] if node.level else ()
+            origin = [*start, *(node.module.split(".") if node.module else ())]
+            paths = [[*origin, alias.name] for alias in node.names]
+        else:
+            continue
+        for parts in paths:
+            if parts[0] not in ("scorer", "systems", "harness"):
+                yield from (root.joinpath(*parts[:end]) for end in range(1, len(parts) + 1))
