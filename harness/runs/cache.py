@@ -30,6 +30,11 @@ def keep_output(job: Job, output: Output) -> None:
     Writer().text(_output_path(job), json.dumps(stored))
 
 
+def drop_output(job: Job) -> None:
+    with suppress(OSError):
+        _output_path(job).unlink()
+
+
 def _output_path(job: Job) -> Path:
     return runs_folder() / "predictions" / f"{job.key}.json"
 

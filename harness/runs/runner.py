@@ -34,6 +34,8 @@ def carry_out(runs: Sequence[Run], workers: Workers) -> Iterator[tuple[Run, dict
 
     yield from complete()
     pending = _sharing_models([job for key, job in jobs.items() if key not in outputs])
+    for job in pending if workers.fresh else ():  # if it fails, the next run must not find the old result
+        cache.drop_output(job)
     occasion = os.urandom(8).hex() if workers.fresh else None
     for number, (job, result) in enumerate(executors.outputs(pending, workers, occasion), 1):
         needed_by = [handle for handle, (_, keys) in waiting.items() if job.key in keys]

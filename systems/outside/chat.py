@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import re
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,8 +37,17 @@ _REMEDIES = {
 Request = dict[str, Any]
 
 
+class _Part(msgspec.Struct):
+    text: str = ""
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        content = self.content or ""
+        return content if isinstance(content, str) else "".join(part.text for part in content)
 
 
 class Choice(msgspec.Struct):
@@ -45,8 +56,8 @@ class Choice(msgspec.Struct):
 
 
 class Usage(msgspec.Struct):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class Reply(msgspec.Struct):
@@ -74,12 +85,17 @@ class Chat:
         replies = {key: reply for key in by_key if (reply := self._cached(key))}
         missing = [key for key in by_key if key not in replies]
         errors: list[Exception] = []
+        outdated, lock = list(by_key) if self.afresh else [], threading.Lock()
 
         def fetch(key: str) -> None:
             # After a failure no request starts, but those under way are paid for, so they finish.
             try:
                 if not errors:
-                    replies[key] = self._keep(key, self._ask(client, by_key[key]))
+                    reply = self._ask(client, by_key[key])
+                    with lock:  # the first new reply ends the old ones, so that a resumed run mixes none in
+                        while self.cache and outdated:
+                            (self.cache / f"{outdated.pop()}.json").unlink(missing_ok=True)
+                    replies[key] = self._keep(key, reply)
             except Exception as error:
                 errors.append(error)
 
@@ -92,8 +108,9 @@ class Chat:
             for _ in pool.imap_unordered(fetch, missing):
                 advance(1)
         if errors and isinstance(errors[0], SystemFailure) and self.cache and replies:
+            next_run = "the next run without --fresh" if self.afresh else "the next run"
             raise SystemFailure(
-                f"{errors[0]} {len(replies)} of {len(by_key)} replies are kept for the next run."
+                f"{errors[0]} {len(replies)} of {len(by_key)} replies are kept for {next_run}."
             )
         if errors:
             raise errors[0]
@@ -176,4 +193,6 @@ def _excerpt(text: str) -> str:
 
 def _without_key(text: str) -> str:
     """Some servers repeat the key that they were sent. A short one is a stand-in, and may be any word."""
-    return text.replace(key, "[the key]") if len(key := _api_key()) >= _SHORTEST_KEY else text
+    if len(key := _api_key()) < _SHORTEST_KEY:
+        return text
+    return re.sub(r"\\?".join(map(re.escape, key)), "[the key]", text)  # JSON may write / as \/

@@ -136,10 +136,10 @@ class Llm(System):
         for reply in replies.values():
             self.reported["requests"] += 1
             if reply.usage:
-                self.reported["prompt tokens"] += reply.usage.prompt_tokens
-                self.reported["answer tokens"] += reply.usage.completion_tokens
+                self.reported["prompt tokens"] += reply.usage.prompt_tokens or 0
+                self.reported["answer tokens"] += reply.usage.completion_tokens or 0
         choices = [replies[chat.key_of(request)].choices[0] for request in requests]
-        return [Answer(choice.message.content or "", choice.finish_reason == "length") for choice in choices]
+        return [Answer(choice.message.text, choice.finish_reason == "length") for choice in choices]
 
     def _joined(self, document: Document, passages: Sequence[Passage]) -> Document:
         entities: list[Entity] = list(document.entities)

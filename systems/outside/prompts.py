@@ -1,6 +1,7 @@
 """What a language model is told, the form of its answer, and how that answer is read."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -143,8 +144,10 @@ def _object(**fields: object) -> dict[str, Any]:
 def _lists_in(answer: str, wanted: Sequence[str]) -> dict[str, list[Any]] | None:
     """A server that ignores the schema lets a model think aloud, or wrap its JSON in prose or a code block."""
     answer = answer.rpartition("</think>")[2]
+    if not (opening := re.search(r'\{\s*"', answer)):  # prose may have a brace too
+        return None
     try:
-        found, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
+        found, _ = json.JSONDecoder().raw_decode(answer, opening.start())
     except ValueError:
         return None
     lists = {key: found.get(key) for key in wanted}

@@ -130,6 +130,34 @@ def test_a_lasting_429_gives_no_score_and_the_next_run_asks_only_for_the_rest(ru
     )
 
 
+def test_a_failed_fresh_run_resumes_with_none_of_the_old_replies(run, serve):
+    gold, nothing = gold_of("sample"), '{"entities": [], "relations": []}'
+    server = serve(lambda *_: nothing)
+    assert results_of(run(server))[0]["f1"] == 0
+    server.answer = lambda text, number: Raw(500) if number == SENTENCES + 15 else gold(text)
+    assert "without --fresh" in run(server, "--fresh", concurrency=1, retries=0).err
+    assert (results_of(run(server, concurrency=1, retries=0))[0]["f1"], len(server.requests)) == (
+        1,
+        2 * SENTENCES + 1,
+    )
+
+
+def test_an_answer_in_parts_after_a_brace_and_without_counts_is_read(run, serve):
+    gold = gold_of("sample")
+
+    def answer(text, _):
+        parts = [{"type": "thinking"}, {"text": "In the form {entities}: "}, {"text": gold(text)}]
+        usage = {"prompt_tokens": 1, "completion_tokens": None}
+        return Raw(200, json.dumps({"choices": [{"message": {"content": parts}}], "usage": usage}))
+
+    assert results_of(run(serve(answer)))[0]["f1"] == 1
+
+
+def test_a_key_that_the_server_repeats_with_escapes_is_not_printed(run, serve, monkeypatch):
+    monkeypatch.setenv("RELBOARD_LLM_API_KEY", "sk-abc/DEF+123456")
+    assert "'[the key] is wrong'" in run(serve(lambda *_: Raw(401, r"sk-abc\/DEF+123456 is wrong"))).err
+
+
 def test_a_time_out_is_retried_and_else_fails_the_run(run, serve):
     gold, released = gold_of("sample"), threading.Event()
 
