@@ -59,7 +59,7 @@ def score(
             )
         scored = [replace(run, name=f"{name}/{run.name.rpartition('/')[2]}", source=None) for run in scored]
     if record and scored:
-        _keep(corpus, scored)
+        _keep(corpus, scored, are_whole=scenario is None)
     report = Report.of(scored, failures, statistics=intervals)
     if errors:
         from harness.reports.analysis import Analysis, breakdown
@@ -71,9 +71,9 @@ def score(
     return report
 
 
-def _keep(corpus: Corpus, scored: Sequence[Record]) -> None:
+def _keep(corpus: Corpus, scored: Sequence[Record], are_whole: bool) -> None:
     from harness.reports import leaderboards
     from harness.store import shelf
 
     shelf.refuse_namesake(corpus.task)
-    leaderboards.keep(scored)
+    leaderboards.keep(scored, are_whole=are_whole)

@@ -20,7 +20,7 @@ _OVERVIEW_HEAD = "Rendered from the records in this folder. Do not edit."
 _NOT_FOR_GIT = "# These records give away much of the test gold. Delete this file to commit them.\n*\n"
 
 
-def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
+def keep(new: Sequence[Record], outdated: Sequence[Record] = (), *, are_whole: bool = True) -> None:
     """Saves records, drops those that they stand in for under another name, and renders the pages again."""
     from filelock import FileLock
 
@@ -33,7 +33,7 @@ def keep(new: Sequence[Record], outdated: Sequence[Record] = ()) -> None:
     with FileLock(runs_folder() / "leaderboards.lock"):  # or a page could miss a record saved meanwhile
         for record in new:
             _keep_hidden_gold_out_of_git(record)
-        shelf.save(new)
+        shelf.save(new, are_whole)
         for path in {record.path for record in outdated} - {record.path for record in new}:
             path.unlink(missing_ok=True)
         for task in dict.fromkeys(record.task for record in new):

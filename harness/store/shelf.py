@@ -96,9 +96,12 @@ def _namesake(file: object, name: str, owner: str | None) -> str:
     )
 
 
-def save(new: Sequence[Record]) -> None:
-    """Keeps all the records, or none if one would replace a record of something else."""
-    for record in [_in_place_of_earlier(_portable_record(record)) for record in new]:
+def save(new: Sequence[Record], are_whole: bool = True) -> None:
+    """Keeps all the records, or none if one would replace a record of something else.
+
+    They are not whole if only one of their files' scenarios was scored.
+    """
+    for record in [_in_place_of_earlier(_portable_record(record), are_whole) for record in new]:
         Writer().text(record.path, dumps(record))
 
 
@@ -115,7 +118,7 @@ def _portable_record(record: Record) -> Record:
     )
 
 
-def _in_place_of_earlier(record: Record) -> Record:
+def _in_place_of_earlier(record: Record, is_whole: bool) -> Record:
     if not record.path.exists():
         return record
     earlier = load(record.path)
@@ -141,6 +144,8 @@ def _in_place_of_earlier(record: Record) -> Record:
             f"{earlier.source or 'another file'}. Give it a row of its own with --name, "
             f"or replace that one with --name '{record.name}'."
         )
+    if record.source and is_whole and shared:  # a new version of an upload, and no answer to a later phase
+        return record
     # The file's other scenarios, recorded before under its name, stay.
     kept = [result for result in earlier.results if not record.result(result.scenario)]
     return replace(record, results=sorted([*kept, *record.results], key=lambda result: result.scenario or 0))

@@ -224,3 +224,16 @@ def test_a_run_with_the_wrong_ending_is_told_the_right_one():
 def test_a_zip_named_for_a_split_belongs_to_the_team_whose_folder_it_is_in():
     upload = write("uno/dev.zip", zipped(answers("sample", 2, "dev")))
     assert [result["name"] for result in harness.score("sample", upload).results] == ["uno/run1"]
+
+
+def test_a_replaced_upload_loses_the_scenarios_that_it_no_longer_answers():
+    def recorded(*scenarios, **choices):
+        files = answers("sample-brat", 3)
+        zip_of("uno.zip", {n: own for n, own in files.items() if any(f"scenario{s}" in n for s in scenarios)})
+        harness.score("sample-brat", "uno.zip", record=True, **choices)
+        (record,) = shelf.load_all("sample-brat")
+        return [result.scenario for result in record.results]
+
+    assert recorded(1, 2) == recorded(1, 2, scenario=1) == [1, 2]
+    assert recorded(1) == [1]
+    assert recorded(3) == [1, 3]  # as in a later phase
