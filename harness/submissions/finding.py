@@ -15,7 +15,7 @@ from harness.tasks.task import Scenario
 from scorer import Document, InputError
 from scorer.extensions import Registry
 from scorer.files import EMPTY, is_clutter
-from scorer.formats import catalogue
+from scorer.formats import catalogue, sorting
 from scorer.problems import Log, Problem, some
 
 _BUILTIN = RunFiles(), RunFolder(), ScenarioFolders(), ScenarioFolders2021(), DdiFiles()
@@ -83,6 +83,8 @@ def parts_in_any_format(layout: Layout, submission: Submission, split: str | Non
 
     if ours.is_folder and submission.is_lone_file and len(files) == 1 and (parts := as_other_format()):
         return parts  # PubTator in a .txt would pass for half of a brat pair
+    if sorting.project_files(files) and (parts := as_other_format()):
+        return parts  # an export's source texts would pass for runs
     try:
         return parts_of(layout, submission, split)
     except InputError:

@@ -12,13 +12,12 @@ from harness.submissions.finding import layout_of, parts_in_any_format
 from harness.tasks.corpus import Corpus
 from scorer import InputError
 from scorer.files import is_clutter, open_tree, unzipped, zip_around
-from scorer.formats.sorting import paperwork
+from scorer.formats.sorting import PROJECT_FOLDERS, paperwork
 from scorer.problems import some
 
 log = logging.getLogger("relboard")
 _DEEPEST = 8
 _MOST_NESTED_ZIPS = 3  # of all the teams, of one team, and of one run
-_PROJECT_FOLDERS = ("annotation", "curation")  # of an export from INCEpTION
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,12 @@ class _Sorter:
             return []
         scenarios = {scenario.folder for scenario in self.corpus.task.scenarios}
         runs = {name.parts[0] for name in names if scenarios.intersection(name.parts[:2])}
+        entries = (own for own in dict.fromkeys(folders + zips) if own not in runs)
+        # A team may have the name of a document or of an annotator.
         return [
-            own for own in dict.fromkeys(folders + zips) if own not in runs and own not in self._in_corpus
+            own
+            for own in entries
+            if own not in self._in_corpus or (own in zips and not _holds_one_document(submission, own))
         ]
 
     @cached_property
@@ -84,7 +87,7 @@ class _Sorter:
         paths = [*(path for source in sources for path in source.documents), *self.gold]
         files = [name for path in paths if path.exists() or zip_around(path) for name in open_tree(path)]
         zips = [f"{name.stem}.zip" for name in files if ".zip" in corpus.format.endings]
-        return {*_PROJECT_FOLDERS, *zips, *(folder for name in files for folder in name.parent.parts)}
+        return {*PROJECT_FOLDERS, *zips, *(folder for name in files for folder in name.parent.parts)}
 
     def uploads(self, outer: Submission, entry: str, name: str, depth: int = 1) -> list[Upload]:
         """Those in a team's folder or zip. A folder or zip inside adds to the name only if there is a choice."""
@@ -112,6 +115,15 @@ def _is_zip(name: str) -> bool:
 
 def _is_folder(submission: Submission, entry: str) -> bool:
     return PurePosixPath(entry) not in submission.tree
+
+
+def _holds_one_document(submission: Submission, entry: str) -> bool:
+    """As an export's zip for a document does. A broken one is left to the reader of documents."""
+    try:
+        suffixes = [name.suffix.lower() for name in _inside(submission, entry).files]
+    except InputError:
+        return True
+    return suffixes.count(".xmi") == 1
 
 
 def _names(submission: Submission, entries: Sequence[str]) -> dict[str, str]:

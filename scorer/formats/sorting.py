@@ -12,7 +12,7 @@ from scorer.problems import InputError, Log, some
 
 STANDOFF = brat_files.SUFFIXES
 _PAPERWORK = ("readme", "license", "licence", "copying", "changelog")
-_PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "source", "log", "kb")
+PROJECT_FOLDERS = ("annotation", "annotation_ser", "curation", "curation_ser", "source", "log", "kb")
 _SAMPLE = 100_000  # characters: enough to tell a format by
 
 
@@ -80,7 +80,7 @@ def project_files(tree: Tree) -> Tree:
         and path.parts[-3] in ("annotation", "curation")
         and path.suffix.lower() == ".xmi"
     }
-    folders = {root / name for root in roots for name in _PROJECT_FOLDERS}
+    folders = {root / name for root in roots for name in PROJECT_FOLDERS}
     if not folders:
         return {}
     return {

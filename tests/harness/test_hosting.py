@@ -237,12 +237,15 @@ def test_nothing_that_participants_see_holds_test_gold(format, caplog):
 def test_a_metric_that_prints_or_crashes_shows_no_gold():
     write(
         "loud.py",
-        """import sys
+        """import logging, os, sys
 from scorer.metrics import Metric
+
+logging.basicConfig(level="INFO")
 
 class Loud(Metric):
     def counts(self, gold, predicted):
         print(gold), print(gold, file=sys.stderr)
+        logging.info("%s", gold), os.write(1, repr(gold).encode())
         if gold.id == "test-x" and predicted.entities:
             raise KeyError(gold.entities)
         return 1, 0, 0
@@ -254,6 +257,31 @@ class Loud(Metric):
     crashed = on_codabench(hosting, 1, zip_of("upload.zip", {"run1.jsonl": guess}))
     assert (quiet.scores["f1"], crashed.scores, "could not be scored" in crashed.said) == (1, None, True)
     assert SECRET not in quiet.said + crashed.said
+
+
+def test_a_team_may_send_an_export_or_have_the_name_of_a_document():
+    task, files = xmi_task(), sorted(Path("test").iterdir())
+    export = {f"annotation/{file.stem}.txt/admin.xmi": file.read_bytes() for file in files}
+    Path("teams").mkdir()
+    zip_of("teams/export.zip", export | {f"source/{file.stem}.txt": "A text." for file in files})
+    harness.export(task, "run1.jsonl", split="test")
+    zip_of(f"teams/{files[0].stem}.zip", {"run1.jsonl": Path("run1.jsonl").read_bytes()})
+    report = harness.score(task, "teams")
+    assert {own["name"]: own["f1"] for own in report.results} == {"export": 1, f"{files[0].stem}/run1": 1}
+
+
+def test_a_kit_holds_only_the_code_that_is_imported():
+    metric = "class Own(Metric):\n    def counts(self, gold, predicted):\n        return ONE, 0, 0\n"
+    write(
+        "own.py", f"import statistics\nfrom scorer.metrics import Metric\nfrom kit.text import ONE\n{metric}"
+    )
+    write("kit/text.py", "from . import numbers\nfrom .deep.down import ONE")
+    for name in ("kit/__init__", "kit/numbers", "kit/deep/down", "kit/fix_gold", "statistics/test_pairs"):
+        write(f"{name}.py", "ONE = 1")
+    hosting = harness.host(secret_task(more="metric = 'own.py:Own'"), "out")
+    assert {name for name in map(str, unzipped(hosting.kit)) if name.endswith(".py")} == {
+        f"code/{name}.py" for name in ("own", "kit/__init__", "kit/text", "kit/numbers", "kit/deep/down")
+    }
 
 
 def test_an_upload_is_one_run_of_the_phases_split():
