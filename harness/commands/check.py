@@ -157,6 +157,8 @@ def _runs_unasked(record: Record, everything: bool) -> bool:
 
 
 def _rescore(corpus: Corpus, record: Record) -> None:
+    if not record.results:
+        raise InputError(f"{record.path}: it holds no result to compare with. Restore it or remove it.")
     for result in record.results:
         stored = Analysis.of(corpus, record, result)
         again = Result.of(

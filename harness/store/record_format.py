@@ -74,8 +74,6 @@ def loads(text: str, source: str, read_again: Callable[[], str] | None = None) -
             raise InputError(
                 f"{source}: this record has format {version}, and needs a newer relboard. Upgrade it."
             )
-        if not data["results"]:
-            raise ValueError("it has no results")
         data |= {key: _checked(key, data[key], kind) for key, kind in _HEAD.items() if key in data}
         stored = _Stored(read_again or text, source)
         results = [

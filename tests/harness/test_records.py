@@ -123,7 +123,6 @@ def test_a_record_opens_whatever_its_options_hold(value):
         ('"name": "dictionary"', '"name": null'),
         ('"seed": 0', '"seed": "first"'),
         ('"subtasks": "[AB]*"', '"subtasks": null'),
-        (r'(?s)"results": .*', '"results": []}'),
         (r'(?m)^\{"id":.*,\n', r"\g<0>\g<0>"),
     ],
     ids=[
@@ -134,7 +133,6 @@ def test_a_record_opens_whatever_its_options_hold(value):
         "no-name",
         "seed",
         "subtasks",
-        "no-results",
         "twice",
     ],
 )
@@ -211,3 +209,11 @@ def test_a_record_with_damaged_predictions_is_named(old, new, command, cli):
     ran = cli(*command.format(path).split())
     assert "dictionary.seed0.json: this is not a whole run record" in ran.err
     assert ran.status == 2 or "has no error browser" in ran.err
+
+
+def test_a_record_without_results_opens_but_passes_no_check():
+    harness.run("sample", "dictionary", record=True)
+    (path,) = shelf.paths_of("sample")
+    path.write_text(dumps(replace(shelf.load(path), results=[])))
+    assert shelf.load(path).results == []
+    assert "holds no result" in harness.check().errors[0]
