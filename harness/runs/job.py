@@ -12,6 +12,7 @@ from harness.runs.environment import library_versions
 from harness.runs.member import Member
 from harness.runs.tracing import Loaded
 from scorer import Document
+from systems.extras import WORD2VEC
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Job:
         surroundings = [Path.cwd(), os.environ.get("PYTHONPATH"), sorted(member.description.loaded.files)]
         place = None if entry.is_builtin else surroundings
         libraries = library_versions(entry.needs_download)
+        if entry.extra != WORD2VEC:  # installing it later must not cost hours of other systems' training
+            libraries = {name: own for name, own in libraries.items() if name not in WORD2VEC.packages}
         return digest([entry.target, place, trained_with, self.seed, self.hashes, libraries])
 
     @cached_property

@@ -8,6 +8,7 @@ import pytest
 from helpers import ROOT, plugin, results_of, write
 
 import harness
+from harness.runs import job
 from harness.store import shelf
 
 
@@ -189,6 +190,13 @@ def test_without_gensim_word2vec_is_left_out_unless_it_is_named(cli, monkeypatch
     assert (by_default.status, "crf" in by_default.out, "word2vec" in by_default.out) == (0, True, False)
     assert named.status == 2
     assert all("python tools/install_gensim.py" in ran.err for ran in (by_default, named))
+
+
+def test_another_gensim_reruns_only_word2vec(cli, monkeypatch):
+    cli("compare", "sample", "dictionary", "word2vec")
+    versions = job.library_versions(False)
+    monkeypatch.setattr(job, "library_versions", lambda _: versions | {"gensim": "99"})
+    assert "[1/1] word2vec" in cli("compare", "sample", "dictionary", "word2vec").err
 
 
 def test_without_gensim_a_fasttext_model_says_what_to_install(cli, monkeypatch):
