@@ -7,9 +7,9 @@ from systems.text.sentences import Mention, Sentence
 
 # A number with a unit: "41 mg/dl", "< 0,5 U/l", "12%", "3.2mg".
 _UNIT = r"(?:[mµμnpfkd]?(?:g|gr|l|mol|eq|ui?|iu)|[mc]m[23]?|cc|mmhg|[lrb]pm|[º°]c)"
-_NUMBER = r"\b(?<!\d[.,'])\d+(?:[.,']\d+)*"  # to start again within 109,113,65,… would take squared time
+# A bare number matches too, and is dropped. To try 109,113,65,… again after each comma would take squared time.
 _MEASUREMENT = re.compile(
-    rf"(?:[<>] ?)?{_NUMBER} ?(?:%|(?:{_UNIT}|[^\W\d]*(?:/\w+)+)(?:/\w+)*(?!\w))", re.IGNORECASE
+    rf"(?:[<>] ?)?\b\d+(?:[.,']\d+)*( ?(?:%|(?:{_UNIT}|[^\W\d]*(?:/\w+)+)(?:/\w+)*(?!\w)))?", re.IGNORECASE
 )
 
 
@@ -63,5 +63,7 @@ def with_measurements(sentence: Sentence, label: str) -> list[Mention]:
     """The sentence's mentions and its number-and-unit patterns, without overlaps. Given mentions stay as they are."""
     if sentence.document.given == "entities":
         return sentence.mentions
-    found = (sentence.words_within(match.span()) for match in _MEASUREMENT.finditer(sentence.text))
+    found = (
+        sentence.words_within(match.span()) for match in _MEASUREMENT.finditer(sentence.text) if match[1]
+    )
     return longest_first(sentence.mentions + [Mention(label, tuple(words)) for words in found if words])

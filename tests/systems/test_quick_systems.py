@@ -179,6 +179,6 @@ def test_training_reports_the_gold_that_it_cannot_reach(caplog):
     assert "skips 2 relations across sentences" in caplog.text
 
 
-def test_a_list_of_numbers_is_not_read_again_from_each_comma():
-    assert _MEASUREMENT.match("109,113,65 mg/dl")[0] == "109,113,65 mg/dl"
-    assert not _MEASUREMENT.search("109,113,65 mg/dl", 1)
+def test_a_list_of_numbers_is_read_once_and_a_size_keeps_its_unit():
+    found = [(match[0], match[1]) for match in _MEASUREMENT.finditer("109,113,65 y 5x2.5 cm")]
+    assert found == [("109,113,65", None), ("5", None), ("5 cm", " cm")]
