@@ -146,7 +146,7 @@ class Table:
         if isinstance(cell, bytes):
             return File(f"{self.name}, row {line}", lambda: cell).decode().text
         _, *later = (text := text_of(cell)).split("\n")
-        are_rows = self.grid.separator and all(map(self._is_row, later))
+        are_rows = later and self.grid.separator and all(map(self._is_row, later))
         if are_rows and not all(self._is_prose(own, id) for own in later):
             raise InputError(
                 f"{self.name}:{line}: a quotation mark opens this note, and the lines up to the next one look like "

@@ -271,7 +271,7 @@ class _Reader:
 def _without_percent_sign(lead: str, language: str) -> tuple[str, bool]:
     """Basque writes `% 50`. In `45% 50` the sign is the earlier number's, and in other languages in `45 % 50` too."""
     bare = lead.removesuffix(" ")
-    earlier = bare if language == "eu" else re.sub(r"[\s;]+%$", "%", bare)
-    if not bare.endswith("%") or _PERCENTAGE.search(earlier[-12:]):
+    if not bare.endswith("%"):
         return lead, False
-    return bare[:-1], True
+    earlier = bare if language == "eu" else re.sub(r"[\s;]+%$", "%", bare)
+    return (lead, False) if _PERCENTAGE.search(earlier[-12:]) else (bare[:-1], True)

@@ -41,12 +41,16 @@ def _sentences(text: str, tokens: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
         gap, following = text[end:next_start], text[next_start]
         opens = following.isupper() or following in '¿¡-*•("«“'
         line_breaks = gap.count("\n") or gap.count("\r")
-        # A lower-case word after a full stop and a space means an abbreviation or a Basque ordinal
-        # ("3. egunean"). After a lone line break without a full stop, it means a wrapped line.
-        is_wide = len(gap.replace("\r\n", "\n")) > 1 or (
-            line_breaks and not _QUANTITY.match(text, next_start)
-        )
-        if (after_stop and gap and (opens or is_wide)) or line_breaks > 1 or (line_breaks and opens):
+        ends_at_stop = after_stop and gap and (opens or _is_wide(gap, text, next_start))
+        # A lower-case word after a lone line break means a wrapped line.
+        if ends_at_stop or line_breaks > 1 or (line_breaks and opens):
             yield tuple(tokens[first : position + 1])
             first = position + 1
     yield tuple(tokens[first:])
+
+
+def _is_wide(gap: str, text: str, next_start: int) -> bool:
+    """A narrow gap after a full stop may follow an abbreviation or a Basque ordinal ("3. egunean")."""
+    if gap in ("\n", "\r\n", "\r"):
+        return not _QUANTITY.match(text, next_start)
+    return len(gap) > 1
