@@ -1,8 +1,9 @@
 """Finds the runs in a submission, by its task's layout, and tells what each one answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import PurePosixPath
 
 from harness.submissions.base import SPLITS, Layout, Part, Submission, sharing
@@ -156,20 +157,15 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     is_test = part.split in (None, "test") and has_one_test and not split
     if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
         return "test", first
+    if not split and len(corpus.pool) < 2:  # nothing can be cut from one training document
+        splits = [name for name in splits if corpus.task.sources(name)]
     options = [(name, own) for name in splits for own in candidates(name)]
-    textless = without_texts(corpus, part)
-    if not held and (part.other_format or textless):  # without texts, it can be read only beside its input
-        readings = (read_part(corpus, part, corpus.documents(*option)) for option in options)
-        held = [document for reading in readings for document in reading.documents]
-        if textless and len({(d.id, d.text) for d in held}) > len({d.id for d in held}):
-            raise InputError(
-                f"{part.files[textless[0]].name}: it has no text, and several of the task's texts have "
-                "the same name. Give --split, and --scenario if the task has any."
-            )
+    held = held or _read_beside(corpus, part, [corpus.documents(*option) for option in options])
 
     def fit(option: tuple[str, Scenario]) -> tuple[int, int, bool, bool, int]:
         there = corpus.documents(*option)
-        shared = len(_keys(held) & _keys(there))
+        key = _key_for([*held, *there])
+        shared = len(set(map(key, held)) & set(map(key, there)))
         # Splits may number their documents alike, and then the texts decide.
         same_texts = len({d.text for d in held} & {d.text for d in there})
         return (
@@ -183,12 +179,28 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     return max(options, key=fit)
 
 
+def _read_beside(corpus: Corpus, part: Part, inputs: Sequence[Sequence[Document]]) -> list[Document]:
+    """An answer without texts can be read only beside its input, so each possible one is tried."""
+    readings = (read_part(corpus, part, expected) for expected in inputs)
+    held = [document for reading in readings for document in reading.documents if document.text]
+    if len({(d.id, d.text) for d in held}) > len({d.id for d in held}):
+        first = next(iter(without_texts(corpus, part) or part.files))
+        raise InputError(
+            f"{part.files[first].name}: it has no text, and several of the task's texts have "
+            "the same name. Give --split, and --scenario if the task has any."
+        )
+    return held
+
+
 def _answer_all(corpus: Corpus, held: Sequence[Document], there: Sequence[Document]) -> bool:
     """Whether they are among these documents, and leave out none that has gold."""
     with_gold = list(filter(corpus.metric.has_gold, there))
     same_texts = {d.text for d in held} <= {"", *(d.text for d in there)}
-    return bool(with_gold) and same_texts and _keys(with_gold) <= _keys(held) <= _keys(there)
+    key = _key_for([*held, *there])
+    is_between = set(map(key, with_gold)) <= set(map(key, held)) <= set(map(key, there))
+    return bool(with_gold) and same_texts and is_between
 
 
-def _keys(documents: Sequence[Document]) -> set[str]:
-    return {document.text if document.is_sentence else document.id for document in documents}
+def _key_for(documents: Sequence[Document]) -> Callable[[Document], str]:
+    """A sentence's id is often just its line, so its text tells more. But an answer may have nothing but ids."""
+    return attrgetter("text" if all(d.is_sentence and d.text for d in documents) else "id")

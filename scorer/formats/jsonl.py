@@ -14,7 +14,13 @@ from scorer.formats.rows import annotations_as_json, impossible_annotation
 from scorer.problems import Log, Official, Reading, quoted, some
 
 _REQUIRED: Any = object()
-_KINDS = {str: "text in quotes", int: "a whole number", float: "a number", list: "a list in [ ]"}
+_KINDS = {
+    str: "text in quotes",
+    int: "a whole number",
+    float: "a number",
+    list: "a list in [ ]",
+    bool: "true or false",
+}
 _EXPECTED = 'Expected {"id": …, "text": …} on each line.'
 NOT_IN_LINES = f"this is JSON, but not JSON Lines. {_EXPECTED}"
 
@@ -32,6 +38,8 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
             data["roles"] = sorted(document.roles)
         if document.title_length is not None:
             data["title_length"] = document.title_length
+        if document.is_sentence:
+            data["is_sentence"] = True
         yield json.dumps(data, ensure_ascii=False) + "\n"
 
 
@@ -167,6 +175,7 @@ def _document(data: object, unread: Counter[str], needs_text: bool) -> tuple[Doc
         roles=frozenset(map(_role, fields.take("roles", list, default=()))),
         concept_relations=tuple(map(_concept_relation, concept_relations)),
         title_length=fields.take("title_length", int, default=None),
+        is_sentence=bool(fields.take("is_sentence", bool, int, default=False)),  # pandas may write 1.0
     )
     quotes = [entity.take("text", str, default=None) for entity in entities]
     for part in (fields, *entities, *relations, *concept_relations):

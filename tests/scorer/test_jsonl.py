@@ -45,6 +45,37 @@ def test_the_names_of_a_relations_ends_survive():
     assert _read(*jsonl.write([document])).usable()[0].roles == document.roles
 
 
+def test_a_document_that_is_one_sentence_stays_one():
+    read = _read(*jsonl.write([FIRST, replace(SECOND, is_sentence=True)])).usable()
+    assert [document.is_sentence for document in read] == [False, True]
+
+
+@pytest.mark.parametrize("kept", [(), ("text",), ("is_sentence",), ("text", "is_sentence")])
+def test_an_answer_to_sentences_is_known_by_its_ids(kept):
+    for split, document in {
+        "train": FIRST,
+        "dev": SECOND,
+        "test": linked("Hb 9", ("9", "Hb"), id="3"),
+    }.items():
+        write(f"{split}.jsonl", "".join(jsonl.write([replace(document, is_sentence=True)])))
+    task = write("a.toml", 'train = "train.jsonl"\ndev = "dev.jsonl"\ntest = "test.jsonl"')
+    gold = json.loads(Path("dev.jsonl").read_text())
+    write("run.jsonl", json.dumps({key: gold[key] for key in ("id", "entities", "relations", *kept)}))
+    result = harness.score(task, "run.jsonl").results[0]
+    assert (result["split"], result["f1"]) == ("dev", 1)
+
+
+def test_an_answer_without_texts_is_not_taken_for_a_split_that_is_numbered_alike():
+    other = linked("Cloro de 101 mEq/l.", ("101 mEq/l", "Cloro"), id="2")
+    for split, document in {"train": FIRST, "dev": SECOND, "test": other}.items():
+        write(f"{split}.jsonl", "".join(jsonl.write([document])))
+    task = write("a.toml", 'train = "train.jsonl"\ndev = "dev.jsonl"\ntest = "test.jsonl"')
+    write("run.jsonl", json.dumps({"id": "2"} | rows.annotations_as_json(SECOND)))
+    with pytest.raises(InputError, match=r"run\.jsonl: it has no text.*Give --split"):
+        harness.score(task, "run.jsonl")
+    assert harness.score(task, "run.jsonl", split="dev").results[0]["f1"] == 1
+
+
 def test_labels_with_no_direction_survive():
     document = replace(SECOND, unordered=frozenset({"REL", "same-as"}))
     assert _read(*jsonl.write([document])).usable()[0].unordered == {"REL", "same-as"}
