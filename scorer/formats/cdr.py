@@ -28,8 +28,7 @@ class CdrParser(Parser):
 
     def _take_other(self, number: int, line: str, columns: list[str]) -> None:
         cells = [cell.strip() for cell in (columns if len(columns) > 1 else line.split())]
-        if "" in cells[1:3]:
-            cells = list(filter(None, cells))
+        cells = self._without_doubled_tabs(cells)
         second = cells[1] if cells[1:] else ""
         is_relation = second.upper() == INDUCES
         if is_relation:

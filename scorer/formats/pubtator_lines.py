@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
+from operator import not_
 from typing import NamedTuple
 
 from scorer.documents import ConceptRelation, Document, Entity, Span
@@ -20,6 +22,7 @@ _PLAIN_LINK = re.compile(
     rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t(.*))?"
 )
 _OFFSET = re.compile(r"[0-9]{1,12}")
+_SCORE = re.compile(r"-?[0-9]*\.[0-9]+(?:[eE]-?[0-9]+)?")
 # The id of a gene variant has bars of its own, as in `p|SUB|V|600|E`.
 _VARIANT = re.compile(r"(?:tmVar:)?[a-z]?\|[A-Za-z]{2,6}\|")
 # The official scorer trims these and no other white space.
@@ -57,8 +60,8 @@ class Parser:
         self.log = log
         self.drafts: dict[str, Draft] = {}
         self.is_prediction = expected is not None
-        self.ids = {document.id for document in expected or ()}
-        self.ids_by_gist = {_gist(id): id for id in self.ids}
+        self.texts = {document.id: document.text for document in expected or ()}
+        self.ids_by_gist = {_gist(id): id for id in self.texts}
 
     def take(self, number: int, line: str) -> None:
         trimmed = line.strip(_TRIMMED)
@@ -79,7 +82,7 @@ class Parser:
 
     def _id(self, written: str) -> str:
         id = written.strip().lstrip("\ufeff")
-        if id in self.ids or id in self.drafts:
+        if id in self.texts or id in self.drafts:
             return id
         return self.ids_by_gist.get(_gist(id), id)
 
@@ -138,9 +141,7 @@ class Parser:
         self.log.refuse(number, f"the {fault}. Expected START-END, such as 84-87.", Official.MISREADS)
 
     def _take_other(self, number: int, line: str, columns: list[str]) -> None:
-        cells = [columns[0], *map(str.strip, columns[1:])]
-        if "" in cells[1:3]:  # a doubled tab; a later column may be empty by right
-            cells = list(filter(None, cells))
+        cells = self._without_doubled_tabs([columns[0], *map(str.strip, columns[1:])])
         if len(cells) > 1 and _OFFSET.fullmatch(cells[1]):
             self._take_mention(number, cells, is_plain=cells[1] == columns[1])
         elif self._is_concept_relation(cells):
@@ -151,6 +152,26 @@ class Parser:
             self._draft(number, cells[0], Official.MISREADS).concept_relations.append(relation)
         else:
             self._report_unknown(number, line, columns)
+
+    def _without_doubled_tabs(self, cells: list[str]) -> list[str]:
+        """A mention's text may be empty by right, and so may its ids if only a score follows them."""
+        if "" not in cells:
+            return cells
+        filled = [cells[0], *filter(None, cells[1:])]
+        if len(cells) < 5 or not (_OFFSET.fullmatch(cells[1]) and _OFFSET.fullmatch(cells[2])):
+            return filled if "" in cells[1:4] else cells
+        id, start, end, quote, *rest = cells
+        if not quote and filled[3:4] == [self._text_of(id)[int(start) : int(end)]]:
+            return filled
+        label, *more = list(dropwhile(not_, rest)) or [""]
+        if not _SCORE.fullmatch(filled[-1]):
+            more = list(dropwhile(not_, more))
+        return [id, start, end, quote, label, *more]
+
+    def _text_of(self, written: str) -> str:
+        id = self._id(written)
+        passages = self.drafts[id].passages if id in self.drafts else {}
+        return self.texts.get(id) or " ".join([passages[kind].text for kind in "ta" if kind in passages])
 
     def _take_mention(self, number: int, cells: list[str], is_plain: bool) -> None:
         if len(cells) < 5 or not cells[4]:
@@ -179,7 +200,7 @@ class Parser:
         id = self._id(cells[0])
         # A prediction needs no text lines. Its first line differs from a header by a digit in some id.
         has_digit = any(map(str.isdigit, id)) or any(cell[-3:].isdigit() for cell in cells[2:4])
-        return id in self.drafts or id in self.ids or (has_digit and not id.startswith("#"))
+        return id in self.drafts or id in self.texts or (has_digit and not id.startswith("#"))
 
     def _report_unknown(self, number: int, line: str, columns: list[str]) -> None:
         official = Official.STOPS if len(columns) == 1 or columns[1] == PERTAINS else Official.MISREADS
@@ -195,8 +216,8 @@ class Parser:
             self.log.refuse(number, cause, official)
         else:
             cause = (
-                f"cannot read {quoted(line)}. Expected ID|t|TEXT on one line, or "
-                "ID, REL, START-END and START-END with tabs between."
+                f"cannot read {quoted(line)}. Expected ID|t|TEXT on one line, or columns with tabs between: "
+                "ID, REL, START-END and START-END, or those of a mention or a relation between concepts."
             )
             self.log.refuse(number, cause, official)
 

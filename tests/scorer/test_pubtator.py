@@ -10,6 +10,8 @@ from helpers import file_of, linked, plugin, results_of, write
 import harness
 from scorer import Document, Entity, InputError, Link
 from scorer.formats import catalogue, pubtator
+from scorer.formats.cdr import CdrParser
+from scorer.formats.pubtator_lines import Parser
 
 CDR = (
     "9|t|Litio y temblor.\n"
@@ -84,6 +86,23 @@ def test_all_of_bc5cdr_is_written_back(real_data):
 def test_a_file_that_an_editor_changed_reads_as_it_was_annotated(change):
     (document,), (clean,) = _read(change(CDR)).usable(), _read(CDR).documents
     assert replace(document, text=document.text.rstrip()) == clean
+
+
+@pytest.mark.parametrize("dialect", [Parser, CdrParser])
+def test_a_tab_may_be_doubled_anywhere_up_to_the_ids(dialect):
+    (clean,) = pubtator.read(file_of(CDR), dialect=dialect).usable()
+    for at in (n for n, character in enumerate(CDR) if character == "\t" and n != CDR.index("\thígado|")):
+        (read,) = pubtator.read(file_of(f"{CDR[:at]}\t{CDR[at:]}"), dialect=dialect).usable()
+        assert list(map(astuple, read.entities)) == list(map(astuple, clean.entities)), CDR[at:]
+        assert read.concept_relations == clean.concept_relations
+
+
+@pytest.mark.parametrize(
+    ("columns", "concepts"), [("\tChemical\tD1", ("D1",)), ("\tChemical", ()), ("Litio\tChemical\t\t0.9", ())]
+)
+def test_a_mention_may_lack_its_text_or_its_ids(columns, concepts):
+    (read,) = pubtator.read(file_of(f"9|t|Litio\n9\t0\t5\t{columns}\n")).usable()
+    assert [(entity.label, entity.concepts) for entity in read.entities] == [("Chemical", concepts)]
 
 
 def test_concept_ids_are_no_part_of_an_entitys_equality():
