@@ -76,6 +76,8 @@ class Reading:
     """Valid annotations that the document model has no place for, by kind."""
     is_excerpt: bool = False
     """Lines that cannot bear on the documents went unchecked."""
+    label_features: dict[tuple[str, str], str] = field(default_factory=dict)
+    """For XMI: the feature that the labels were taken from, by kind of layer and layer."""
 
     @classmethod
     def joined(cls, parts: Iterable[tuple[str, Reading]]) -> Reading:

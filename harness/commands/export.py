@@ -4,13 +4,15 @@ import logging
 from pathlib import Path
 
 from harness.extraction import sinks
+from harness.store.exports import DEFAULT_STEM
 from harness.store.protection import Protected
 from harness.store.writing import Writer
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import Document, InputError
 from scorer.extensions import files_of
-from scorer.formats import catalogue
+from scorer.files import composed, open_tree
+from scorer.formats import Format, catalogue, sorting
 
 log = logging.getLogger("relboard")
 
@@ -54,8 +56,21 @@ def export(
     if blind:
         documents = [document.without_gold(chosen.given) for document in documents]
     writer = Writer(Protected(files_of(to), corpus.task.paths), force)
+    if target and target.is_dir() and isinstance(format, Format) and format.is_folder:
+        writer.check(target)
+        _refuse_other_documents(target, format, documents)
     sinks.write_corpus(writer, documents, target, format)
     return documents
+
+
+def _refuse_other_documents(folder: Path, format: Format, documents: list[Document]) -> None:
+    """They would pass for part of the export, and may be the very ones that it must leave out."""
+    written = {composed(name) for name, _ in format.write(documents, DEFAULT_STEM)}
+    annotated = sorting.with_endings(open_tree(folder), format.suffixes)
+    if others := [file.name for name, file in annotated.items() if composed(str(name)) not in written]:
+        raise InputError(
+            f"{others[0]} is no part of this export, and would pass for one. Choose an empty folder."
+        )
 
 
 def _training(corpus: Corpus, split: str) -> list[Document]:

@@ -13,10 +13,11 @@ from scorer.files import is_archive
 from scorer.formats import Format
 
 log = logging.getLogger("relboard")
+DEFAULT_STEM = "documents"
 
 
 def write_documents(
-    writer: Writer, documents: Iterable[Document], out: Path | None, format: Format, stem: str = "documents"
+    writer: Writer, documents: Iterable[Document], out: Path | None, format: Format, stem: str = DEFAULT_STEM
 ) -> Counter[str]:
     """Streams the documents out. Returns, and reports, what the format cannot hold."""
     losses: Counter[str] = Counter()

@@ -26,7 +26,7 @@ def note_unknown_labels(
 def note_miswritten_labels(
     corpus: Corpus, gold: Sequence[Document], found: Sequence[Document], log: Log
 ) -> None:
-    """Those that differ from the gold's only in case or spacing. It needs no training files."""
+    """Those that the gold alone shows to be wrong, so that the training files need not be read."""
     if corpus.metric.links_only:
         return
     right = _labels(gold)
@@ -34,6 +34,11 @@ def note_miswritten_labels(
     for label in sorted(_labels(found) - right):
         if like := meant.get(label.strip().casefold()):
             log.note(None, f"the task has no label {label!r}. Write {like!r}.")
+    wanted, given = ({r.label for d in documents for r in d.relations} for documents in (gold, found))
+    if wanted and given and not any(label.strip().casefold() in meant for label in given):
+        log.note(
+            None, f"its relations are labelled {some(sorted(given))}, and the gold's {some(sorted(wanted))}."
+        )
 
 
 def _labels(documents: Iterable[Document]) -> set[str]:

@@ -144,6 +144,8 @@ def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
         raise InputError(
             f"{path}: this gold holds no annotations. It needs its texts and {wanted} files side by side."
         )
+    if not documents:
+        raise InputError(f"{path}: found no {format.name} documents. `convert` the gold to that format.")
     _tell([problem for problem in reading.problems if problem.is_fault])
     return documents
 

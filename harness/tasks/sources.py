@@ -16,7 +16,11 @@ log = logging.getLogger("relboard")
 
 
 def read_source(task: Task, source: Source, format: Format, *, with_tokens: bool) -> Reading:
-    reading = _joined(source, [_read_path(task, path, format) for path in source.documents])
+    parts: list[Reading] = []
+    for path in source.documents:
+        parts.append(_read_path(task, path, format))
+        format = format.following(lambda: parts[-1])
+    reading = _joined(source, parts)
     if source.gold and source.gold.exists():
         reading = _with_gold(reading.documents, source.gold, format)
     documents = [document.in_language(task.language) for document in reading.documents]
@@ -46,16 +50,19 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
     for part in parts[1:]:
         taken = {document.id for document in whole.documents}
         reserved = taken | {document.id for document in part.documents}
+        lines = [str(len(whole.documents) + line) for line in range(1, len(part.documents) + 1)]
         is_by_line = all(d.is_sentence and d.id == str(line) for line, d in enumerate(part.documents, 1))
-        for position, document in enumerate(part.documents, len(whole.documents) + 1):
-            if is_by_line:  # as if the files were one
-                document = replace(document, id=str(position))
+        runs_on = is_by_line and taken.isdisjoint(lines)
+        for line, document in zip(lines, part.documents, strict=True):
+            if runs_on:  # as if the files were one
+                document = replace(document, id=line)
             elif document.id in taken:
                 document = replace(document, id=free_id(document.id, reserved))
                 renamed.append(document.id)
             whole.documents.append(document)
         whole.problems += part.problems
         whole.passed_over += part.passed_over
+        whole.label_features |= part.label_features
     if renamed:
         whole.log(str(source)).note(
             None, f"some ids recur, so the later documents are called {some(renamed)}."
@@ -64,7 +71,12 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
 
 
 def _with_gold(inputs: list[Document], path: Path, format: Format) -> Reading:
-    gold = format.read(catalogue.files_at(path), inputs)
+    files = catalogue.files_at(path)
+    gold = format.read(files, inputs)
+    if not gold.usable() and any(file.read().strip() for file in files.values()):
+        raise InputError(
+            f"{path}: found no {format.name} documents. Save the gold in the format of its input."
+        )
     if faults := [p for p in gold.problems if p.is_fault and p.handling is Handling.NOTED]:
         raise InputError(str(faults[0]))
     # Gold may leave out the documents that have no annotation; the input has them all.

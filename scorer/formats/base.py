@@ -8,7 +8,7 @@ from scorer.documents import Document
 from scorer.extensions import blamed_on
 from scorer.files import File, Tree, folder_of, with_line_feeds
 from scorer.formats import sorting
-from scorer.formats.matching import note_mismatched_ids
+from scorer.formats.matching import note_mismatched_ids, on_one_line
 from scorer.formats.rows import impossible_annotation
 from scorer.problems import InputError, Log, Official, Reading, some
 
@@ -58,6 +58,10 @@ class Format:
     @property
     def can_read(self) -> bool:
         return self._defines("documents", "documents_of_files", "read_file", "read_files")
+
+    def following(self, earlier: Callable[[], Reading]) -> Format:
+        """For more files of a corpus. What a reader settles from the files as a whole stays as it was settled."""
+        return self
 
     @property
     def can_write(self) -> bool:
@@ -146,9 +150,9 @@ class Format:
 
 
 def compare_with_input(documents: Sequence[Document], expected: Sequence[Document], log: Log) -> None:
-    texts = {document.id: document.text for document in expected}
+    texts = {document.id: on_one_line(document.text) for document in expected}
     note_mismatched_ids(log, list(texts), [document.id for document in documents], exact=True)
-    if altered := [d.id for d in documents if texts.get(d.id, d.text) != d.text]:
+    if altered := [d.id for d in documents if d.id in texts and texts[d.id] != on_one_line(d.text)]:
         cause = (
             f"these documents' texts are not the input's: {some(altered)}. Check the split and their order."
         )

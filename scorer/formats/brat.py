@@ -23,11 +23,14 @@ def file_pairs(tree: Tree, reading: Reading) -> dict[PurePosixPath, tuple[File, 
     return {stem: (own.text, own.annotations[0]) for stem, own in by_document(halves, reading).items()}
 
 
-def read(tree: Tree, expected: Sequence[Document] | None = None) -> Reading:
-    """Reads every document. `expected` is the input that they answer, if they are a prediction."""
+def read(tree: Tree, expected: Sequence[Document] | None = None, like: Sequence[Document] = ()) -> Reading:
+    """Reads every document. `expected` is the input that they answer, if they are a prediction.
+
+    `like` are documents from the corpus's other folders, whose relations these must follow.
+    """
     reading = Reading()
     found = by_document(tree, reading, may_be_blind=expected is None)
-    schema = Schema(expected or ())
+    schema = Schema(expected or (), like)
     for path, file in tree.items():
         if path.name == CONFIGURATION:
             schema.configure(file)
@@ -37,15 +40,22 @@ def read(tree: Tree, expected: Sequence[Document] | None = None) -> Reading:
     for stem, files in found.items():
         document = _read_document("/".join(stem.parts[shared:]), files, schema, reading)
         wanted = inputs.get(document.id, document.text)
-        if wanted != document.text and essence(wanted) != essence(document.text):
-            cause = "this text is not the input's. Use the input's text unchanged."
-            reading.log(files.text.name).refuse(None, cause, Official.MISREADS)
-        documents.append(document if wanted == document.text else moved_onto(document, wanted))
+        documents.append(
+            document if wanted == document.text else _on(wanted, document, reading.log(files.text.name))
+        )
     reading.documents = schema.applied_to(documents)
     if expected is not None and found:
         folder = next(iter(found.values())).text.name.rpartition("/")[0] or "."
         note_mismatched_ids(reading.log(folder), list(inputs), [d.id for d in documents])
     return reading
+
+
+def _on(text: str, document: Document, log: Log) -> Document:
+    """A prediction on the text of its input."""
+    moved = moved_onto(document, text)
+    if moved.text != text or essence(composed(text)) != essence(composed(document.text)):
+        log.refuse(None, "this text is not the input's. Use the input's text unchanged.", Official.MISREADS)
+    return moved
 
 
 def _wrapping_folders(stems: Sequence[PurePosixPath], known_ids: Container[str]) -> int:

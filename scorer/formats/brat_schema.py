@@ -1,7 +1,7 @@
 """Which way a brat project's relations run: by their arguments' names, or, in a set, no way at all."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from scorer.documents import Document
@@ -17,11 +17,13 @@ _TARGETS = ("target", "to", "tail", "object", "dependent", "effect", "theme", "t
 class Schema:
     """What is known of a corpus's relations. It grows as the files are read."""
 
-    def __init__(self, expected: Iterable[Document]) -> None:
-        self.unordered: set[str] = set()
+    def __init__(self, expected: Sequence[Document], like: Sequence[Document]) -> None:
+        self.unordered = {label for document in like for label in document.unordered}
         self._names: dict[tuple[str, frozenset[str]], tuple[str, str]] = {}
         # A prediction has no configuration of its own, and must run the way that its gold does.
-        for label, source, target in sorted({role for document in expected for role in document.roles}):
+        for label, source, target in sorted(
+            {role for document in (*expected, *like) for role in document.roles}
+        ):
             self._declare(label, source, target)
 
     def configure(self, file: File) -> None:

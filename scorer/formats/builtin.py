@@ -3,7 +3,8 @@
 A module that is slow to import, or that few commands need, is imported where it is used.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import PurePosixPath
 
 from scorer.documents import Document
@@ -78,11 +79,17 @@ class Brat(Format):
     suffixes = brat_files.SUFFIXES
     companions = (".txt", ".conf")
     is_folder = True
+    like: Sequence[Document] = ()
+
+    def following(self, earlier: Callable[[], Reading]) -> Format:
+        format = copy(self)
+        format.like = earlier().documents[-1:]  # it knows all that the others do
+        return format
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
         from scorer.formats import brat
 
-        return brat.read(tree, expected)
+        return brat.read(tree, expected, self.like)
 
     def write(self, documents: Iterable[Document], stem: str) -> Output:
         from scorer.formats import brat
@@ -101,6 +108,9 @@ class Brat(Format):
 class BratSentences(Brat):
     name = "brat-sentences"
     forgiving = False
+
+    def following(self, earlier: Callable[[], Reading]) -> Format:
+        return self
 
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
         from scorer.formats import brat, collection
@@ -144,6 +154,12 @@ class Xmi(_LinkFormat):
     name = "xmi"
     suffixes = inception.SUFFIXES
     companions = (".zip",)
+    label_features: Mapping[tuple[str, str], str] = {}
+
+    def following(self, earlier: Callable[[], Reading]) -> Format:
+        format = copy(self)
+        format.label_features = earlier().label_features
+        return format
 
     def own_files(self, tree: Tree) -> Tree:
         own = super().own_files(tree).keys() | sorting.project_files(tree).keys()
@@ -152,7 +168,10 @@ class Xmi(_LinkFormat):
     def read_files(self, tree: Tree, expected: Expected, quick: bool) -> Reading:
         from scorer.formats import xmi
 
-        return xmi.read(tree)
+        reading = xmi.read(tree, self.label_features)
+        if expected is not None and tree:
+            compare_with_input(reading.documents, expected, reading.log(folder_of(tree)))
+        return reading
 
 
 class Ddi(Format):

@@ -9,7 +9,7 @@ from typing import Any
 
 from scorer.documents import ConceptRelation, Document, Entity, Relation, Span
 from scorer.files import File, composed, split_lines
-from scorer.formats.matching import note_mismatched_ids, on_one_line
+from scorer.formats.matching import moved_onto, note_mismatched_ids, on_one_line
 from scorer.formats.rows import annotations_as_json, impossible_annotation
 from scorer.problems import Log, Official, Reading, quoted, some
 
@@ -268,10 +268,13 @@ def _checked(
         if text and text != answered.text:
             if _gist(text) != _gist(answered.text):
                 raise _Fault(f"the text of document {document.id} is not the input's. Use that unchanged.")
-            # Only white space or accents differ, which does no harm if the offsets cover the same words in both.
-            _refuse_impossible(document)
+            # Only white space or accents differ. The entities' texts may show which text the offsets count.
             own = replace(document, text=text)
-            quotes = [quote or own.text_of(e) for quote, e in zip(quotes, own.entities, strict=True)]
+            if all(quotes) and not impossible_annotation(own) and not _misquote(own, quotes):
+                document = replace(document, entities=moved_onto(own, answered.text).entities)
+            else:  # they must cover the same words in both
+                _refuse_impossible(document)
+                quotes = [quote or own.text_of(e) for quote, e in zip(quotes, own.entities, strict=True)]
     _refuse_impossible(document)
     if not (misquote := _misquote(document, quotes)):
         return document

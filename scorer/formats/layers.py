@@ -108,7 +108,7 @@ def _chain(span: Annotation, cas: Cas) -> Iterator[Edge]:
 
 
 def label_features(annotations: Iterable[Annotation]) -> dict[str, str]:
-    """For each layer of spans, or each of relations, the feature that holds its labels, if one does."""
+    """For each layer of spans, or each of relations, the feature that holds its labels. It is empty if none does."""
     names: dict[str, dict[str, bool]] = defaultdict(dict)
     for annotation in annotations:
         has_words = names[annotation.layer]
@@ -121,6 +121,5 @@ def label_features(annotations: Iterable[Annotation]) -> dict[str, str]:
         candidates += [name for name in worded if _LABEL_ENDING.search(name) or name.lower() == layer.lower()]
         if len(names) == 1 and len(worded) == 1:  # the only layer's name tells nothing apart
             candidates += worded
-        if candidates:
-            chosen[layer] = candidates[0]
+        chosen[layer] = candidates[0] if candidates else ""
     return chosen

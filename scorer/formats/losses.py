@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scorer.concepts import closest_mentions
 from scorer.documents import Document
+from scorer.formats.brat_sets import sets_and_rest
 from scorer.formats.links import PERTAINS, RESULT, TEST
 from scorer.spacy_docs import relatable
 
@@ -15,11 +16,18 @@ def in_pubtator(document: Document) -> Losses:
     yield "the gaps of discontinuous entities", sum(len(entity.spans) > 1 for entity in document.entities)
     yield "labels of relations other than REL", sum(r.label != PERTAINS for r in document.relations)
     yield "which of the entities on one span a relation joins", _ambiguous_links(document)
+    yield (
+        "the parts of mentions that have no ids",
+        sum(len(e.parts) for e in document.entities if not e.concepts),
+    )
     yield "line breaks, which became spaces", document.text.count("\n") + document.text.count("\r")
     yield from _direction(document)
 
 
 def in_brat(document: Document) -> Losses:
+    sets, rest = sets_and_rest(document)
+    unmarked = document.unordered - {label for label, _ in sets}
+    yield "that relations have no direction, where they make no set", sum(r.label in unmarked for r in rest)
     yield from _concepts(document)
     yield "where titles end", document.title_length is not None
 

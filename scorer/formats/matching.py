@@ -12,6 +12,8 @@ from scorer.files import composed
 from scorer.problems import Log, Official, quoted, some
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_VISIBLE = re.compile(r"\S[\u0300-\u036f]*")
+_ALPHANUMERIC = re.compile(r"[^\W_][\u0300-\u036f]*")
 
 
 def note_mismatched_ids(
@@ -114,15 +116,21 @@ def _altered(found: str, expected: str) -> str:
 
 
 def moved_onto(document: Document, text: str) -> Document:
-    """The same annotations on a text that differs only in spacing, punctuation or case."""
-    old, new = ([i for i, character in enumerate(t) if character.isalnum()] for t in (document.text, text))
+    """The same annotations on a text that differs only in spacing, punctuation, case or the form of accents."""
+    # Punctuation shows where a span such as `+++` has gone, but only if both texts have the same.
+    has_same_marks = (
+        composed("".join(document.text.split())).lower() == composed("".join(text.split())).lower()
+    )
+    anchor = _VISIBLE if has_same_marks else _ALPHANUMERIC
+    old, new = ([found.span() for found in anchor.finditer(own)] for own in (document.text, text))
     if len(old) != len(new) or not old:
         return document
+    starts = [start for start, _ in old]
 
     def move(span: Span) -> Span:
-        first = min(bisect_left(old, span[0]), len(old) - 1)
-        last = max(bisect_left(old, span[1]) - 1, first)
-        return span[0] + new[first] - old[first], span[1] + new[last] - old[last]
+        first = min(bisect_left(starts, span[0]), len(old) - 1)
+        last = max(bisect_left(starts, span[1]) - 1, first)
+        return span[0] + new[first][0] - old[first][0], span[1] + new[last][1] - old[last][1]
 
     entities = tuple(replace(entity, spans=tuple(map(move, entity.spans))) for entity in document.entities)
     return replace(document, text=text, entities=entities)

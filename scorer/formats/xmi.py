@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from scorer.documents import Document, Entity, Link, Span
 from scorer.files import Tree
@@ -14,16 +13,14 @@ from scorer.formats.units import UTF16
 from scorer.problems import Log, Reading
 
 _E3C_LAYERS = ("RML", "EVENT", "ACTOR", "BODYPART", "CLINENTITY", "TIMEX3", "METADATA")
+_SPAN, _RELATION = "span", "relation"
+
+_Labels = Mapping[tuple[str, str], str]
+"""The feature that holds the labels, by kind of layer and layer."""
 
 
-class _Labels(NamedTuple):
-    """The feature that holds the labels, by layer."""
-
-    of_spans: Mapping[str, str]
-    of_relations: Mapping[str, str]
-
-
-def read(tree: Tree) -> Reading:
+def read(tree: Tree, settled: _Labels | None = None) -> Reading:
+    """`settled` is what the corpus's other files gave, so that all of its splits get the same labels."""
     reading = Reading()
     graphs: list[tuple[str, Graph, Log]] = []
     for id, file in inception.documents_in(tree, reading).items():
@@ -36,10 +33,14 @@ def read(tree: Tree) -> Reading:
     for _, graph, _ in graphs:
         _keep_what_is_read(graph, is_e3c, reading.passed_over)
     spans = (span for _, graph, _ in graphs for span in graph.spans)
-    labels = _Labels(
-        label_features(span for span in spans if not (is_e3c and span.layer in _E3C_LAYERS)),
-        label_features(edge.carrier for _, graph, _ in graphs for edge in graph.edges if not edge.feature),
-    )
+    labelled = {
+        _SPAN: (span for span in spans if not (is_e3c and span.layer in _E3C_LAYERS)),
+        _RELATION: (edge.carrier for _, graph, _ in graphs for edge in graph.edges if not edge.feature),
+    }
+    labels = reading.label_features
+    for kind, annotations in labelled.items():
+        labels |= {(kind, layer): feature for layer, feature in label_features(annotations).items()}
+    labels |= settled or {}
 
     origin: dict[str, str] = {}
     for id, graph, log in graphs:
@@ -116,7 +117,7 @@ def _annotated(
 ) -> Document:
     convert = UTF16.to_code_points(document.text)
     entities = {
-        span: Entity(_label(span, labels.of_spans), (_span(span, convert, len(document.text), log),))
+        span: Entity(_label(_SPAN, span, labels), (_span(span, convert, len(document.text), log),))
         for span in spans
     }
     links = []
@@ -127,13 +128,13 @@ def _annotated(
         elif edge.feature:
             links.append(Link(edge.carrier.features.get("role") or edge.feature, source, target))
         else:
-            links.append(Link(_label(edge.carrier, labels.of_relations), source, target))
+            links.append(Link(_label(_RELATION, edge.carrier, labels), source, target))
     in_result_links = {end for edge in edges if _is_result_link(edge) for end in (edge.source, edge.target)}
     return document.annotated([entities[span] for span in spans if span not in in_result_links], links)
 
 
-def _label(annotation: Annotation, features: Mapping[str, str]) -> str:
-    return annotation.features.get(features.get(annotation.layer, ""), "").strip() or annotation.layer
+def _label(kind: str, annotation: Annotation, labels: _Labels) -> str:
+    return annotation.features.get(labels.get((kind, annotation.layer), ""), "").strip() or annotation.layer
 
 
 def _span(annotation: Annotation, convert: Callable[[int], int], length: int, log: Log) -> Span:
@@ -147,9 +148,9 @@ def _span(annotation: Annotation, convert: Callable[[int], int], length: int, lo
 
 
 def _count_unread_features(graph: Graph, labels: _Labels, passed_over: Counter[str]) -> None:
-    read = [(span, {labels.of_spans.get(span.layer)}) for span in graph.spans]
+    read = [(span, {labels.get((_SPAN, span.layer))}) for span in graph.spans]
     for edge in graph.edges:
-        used = {"role", "target"} if edge.feature else {labels.of_relations.get(edge.carrier.layer)}
+        used = {"role", "target"} if edge.feature else {labels.get((_RELATION, edge.carrier.layer))}
         read.append((edge.carrier, {*used}))
     for annotation, names in read:
         unread = [name for name, value in annotation.features.items() if value and name not in names]
