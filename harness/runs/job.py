@@ -1,7 +1,7 @@
 """A job, which trains one system once and predicts with it, and what it gives."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -29,9 +29,9 @@ class Job:
     def hashes(self) -> dict[str, str]:
         return self.member.hashes | {"training_data": documents_hash(self.training)}
 
-    def hashes_after(self, output: Output) -> dict[str, str]:
-        """With the code that it loaded only as it ran."""
-        return self.hashes | {"code": self.member.code_hash(output.loaded)}
+    def hashes_after(self, output: Output, made: Container[str]) -> dict[str, str]:
+        """With the code that it loaded only as it ran. A file that another job `made`, such as a cache, is no code."""
+        return self.hashes | {"code": self.member.code_hash(output.loaded.without(made))}
 
     @cached_property
     def model_key(self) -> str:

@@ -157,7 +157,9 @@ class Run:
         done = [outputs[job.key] for job in jobs]
         # Each seed draws another share, and the seeds of one row must have the same hashes.
         whole = self if self.train_share == 1 else replace(self, train_share=1.0)
-        hashes = list(map(Job.hashes_after, chain.from_iterable(whole.jobs), done, strict=True))
+        made = {path for output in outputs.values() for path in output.loaded.written}
+        pairs = zip(chain.from_iterable(whole.jobs), done, strict=True)
+        hashes = [job.hashes_after(output, made) for job, output in pairs]
         hashes += [{"predictions": of_files([path])} for path in self.recipe.answer_files.values()]
         results = []
         for part, scenario in enumerate(self.scenarios):

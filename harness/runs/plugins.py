@@ -34,7 +34,8 @@ def describe(name: str) -> Description:
     entry = registry.locate(name)
     if entry.is_builtin:
         return _describe_here(name)
-    key = digest([entry.name, entry.target, Path.cwd(), sys.path, dict(os.environ)])
+    file = file_of(entry.target)
+    key = digest([entry.name, entry.target, file and file.resolve(), Path.cwd(), sys.path, dict(os.environ)])
     if key not in _descriptions or not _descriptions[key].loaded.is_current():
         try:
             with process_for(entry, _describe_here) as ask:

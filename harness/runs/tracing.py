@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from types import FrameType
@@ -31,6 +31,7 @@ class Loaded:
 
     Those are each library's first file, which any install changes, and what it may have read unseen.
     """
+    written: list[str] = field(default_factory=list)
 
     def is_current(self) -> bool:
         return self == self.stamped_here() and all(
@@ -38,10 +39,13 @@ class Loaded:
         )
 
     def stamped_here(self) -> Loaded:
-        return Loaded(self.files, {path: fingerprint.stamp(Path(path)) for path in self.stamps})
+        return replace(self, stamps={path: fingerprint.stamp(Path(path)) for path in self.stamps})
 
     def __or__(self, other: Loaded) -> Loaded:
-        return Loaded(self.files | other.files, self.stamps | other.stamps)
+        return Loaded(self.files | other.files, self.stamps | other.stamps, self.written + other.written)
+
+    def without(self, paths: Container[str]) -> Loaded:
+        return replace(self, files={path: then for path, then in self.files.items() if path not in paths})
 
     def code_hash(self, homes: Iterable[Path]) -> str:
         """Of the Python files, and of the other files in `homes`. It is the same wherever they are copied."""
@@ -70,13 +74,16 @@ class _Trace:
             case "open" if path := _absolute(arguments[0]):
                 if arguments[2] & _WRITING:
                     self.written.add(path)
+                    if arguments[2] & os.O_RDWR and arguments[2] & os.O_APPEND:  # "a+"
+                        self.note(path)
                 elif _is_bytecode(path) and self.is_watched(path) and _is_importing(sys._getframe(1)):
                     # Bytecode hides an edit made within the same second. Refused it, Python reads the source.
                     raise FileNotFoundError(path)
                 else:
                     self.note(path)
-            case "sqlite3.connect":
-                self.note(_absolute(_database_file(arguments[0])))
+            case "sqlite3.connect" if path := _absolute(_database_file(arguments[0])):
+                self.note(path)
+                self.note(f"{path}-wal")  # it holds the changes while another connection is open
             case "import":
                 self.note(_absolute(arguments[1]))  # it names a file only for a compiled extension
                 if ".popen_" in arguments[0]:  # multiprocessing or joblib is about to start workers
@@ -178,4 +185,6 @@ def loaded() -> Loaded:
     stamps = {str(path): fingerprint.stamp(path) for path in libraries if is_library(path)}
     stamps |= {path: then for path, then in (_trace.unseen or {}).items() if path not in _trace.written}
     stamps |= {path: fingerprint.stamp(Path(path)) for path in _trace.written & _trace.read.keys()}
-    return Loaded({path: then for path, then in _trace.read.items() if path not in _trace.written}, stamps)
+    return Loaded(_trace.read, stamps, sorted(filter(_trace.is_watched, _trace.written))).without(
+        _trace.written
+    )
