@@ -9,7 +9,7 @@ _BYTES_READ = 2000
 _OPENINGS = (
     r"## (?:.+ · .+|F1|Regression check: .+)$",
     r"\\begin\{table\}\[htbp\]\s+\\centering\\small",
-    r"task,system,name,|System,",
+    r"task,system,name,|F1 by system,",
     r'\{\s*"results": \[',
     r"<!doctype html>(?s:.*)<title>.* leaderboard</title>",
     r"\s*\Z",

@@ -41,7 +41,8 @@ def summary_sheets(tables: Sequence[Table], *, as_numbers: bool = False) -> list
             own.append(figure)
     notes = _notes(columns, rows, has_mean="Mean" in header, left_out=len(lone_files))
     title = TITLE_SEPARATOR.join(["F1", *shared])
-    return [Sheet(title, ["System", *header], rows, notes, _best_places(figures))]
+    corner = "F1 by system" if as_numbers else "System"  # a spreadsheet has no title
+    return [Sheet(title, [corner, *header], rows, notes, _best_places(figures))]
 
 
 def _systems(columns: Sequence[Table]) -> dict[str, _Cells]:
