@@ -206,6 +206,10 @@ def find(name: str) -> Entry:
         return entry
     cls = entry.load()
     stated: dict[str, Any] = {key: getattr(cls, key, None) for key in _DECLARABLE}
+    if isinstance(sources := stated["train_on"], str | list):
+        stated["train_on"] = tuple(
+            map(str.strip, sources.split(",") if isinstance(sources, str) else sources)
+        )
     valid = {key: value for key, value in stated.items() if type(value) is type(getattr(entry, key))}
     return replace(entry, **valid, can_save=cls.save is not System.save)
 

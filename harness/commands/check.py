@@ -17,7 +17,7 @@ from harness.reports.verdict import Change, Check
 from harness.runs.executors import Workers
 from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, overridden, reject_unused
-from harness.runs.references import files_behind, records_named
+from harness.runs.references import files_behind, records_named, system_names
 from harness.runs.runner import scored
 from harness.store import history, shelf
 from harness.store.records import Record, Result
@@ -26,7 +26,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
 from scorer.documents import Given
-from systems.options import plain
+from systems.option_values import plain
 
 _SEEDS_FOR_A_SPREAD = 3
 _MOST_NOISE = 0.05  # the drop in F1 that chance may explain where the spread is unknown
@@ -75,7 +75,7 @@ def check(
     """
     if not 0 <= tolerance <= 1:
         raise InputError(f"--tolerance {tolerance} will not do. Give F1 from 0 to 1: one point is 0.01.")
-    names = [systems] if isinstance(systems, str) else list(systems)
+    names = system_names(systems)
     stored = _stored(task, names, split, against)
     outcome, settings = Check(accepted=record), settings or {}
     # The task's own file counts where one is named, wherever the record says that it was.

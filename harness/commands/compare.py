@@ -17,6 +17,7 @@ from harness.runs.executors import Workers
 from harness.runs.job import Output
 from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Settings
+from harness.runs.references import system_names
 from harness.runs.runner import carry_out, scored
 from harness.store import shelf
 from harness.store.records import Record
@@ -88,26 +89,25 @@ def compare(
     Example:
         >>> print(compare("sample", ["crf", "word2vec"], seeds=3, settings={"word2vec.size": 50}))
     """
-    if seeds < 1 or not 0 <= seed < 2**31:
-        raise InputError("--seeds must be 1 or more, and --seed from 0 to 2147483647.")
+    each_seed, swept = comparison.seeds_from(seed, seeds), comparison.values_of(sweep or {})
     if folds is not None and split != "dev":
         raise InputError("--folds makes its own split. Drop either --folds or --split.")
     split = split if folds is None else f"cv{max(folds, 0)}"
     workers, shares = Workers(jobs, scheduler, fresh), comparison.shares_of(train_share)
     corpora = _corpora(task, record)
-    names = [*([systems] if isinstance(systems, str) else systems), *more] or comparison.without_download()
-    recipes, failures = comparison.recipes_of(names, settings or {}, sweep or {})
+    names = [*system_names(systems), *system_names(more)] or comparison.without_download()
+    recipes, failures = comparison.recipes_of(names, settings or {}, swept)
     given: Given = "targets" if gold_targets else ""
     runs = []
     for data in map(TrainingData, corpora):
         runs += comparison.distinct(
             [
-                Run(data, recipe, split, seed + n, train_on, given, train_share=share)
-                for recipe, share, n in product(recipes, shares, range(seeds))
+                Run(data, recipe, split, own_seed, train_on, given, train_share=share)
+                for recipe, share, own_seed in product(recipes, shares, each_seed)
             ]
         )
 
-    is_swept = any(len(values) > 1 for values in (sweep or {}).values())
+    is_swept = any(len(values) > 1 for values in swept.values())
     kind = plot_kind or ("curve" if shares[1:] else "sweep" if is_swept else "intervals")
     shown = Presentation(summary, out, format, plot, kind, Disclosure(show_test, no_text))
     writer = Writer(protected_by(runs) | shelf.protection([]), force) if out or plot else Writer()

@@ -10,7 +10,7 @@ from harness.reports.presentation import Presentation
 from harness.reports.report import Report
 from harness.reports.versions import history_sheets
 from harness.runs.comparison import Tasks, task_names
-from harness.runs.references import records_named
+from harness.runs.references import records_named, system_names
 from harness.store import shelf
 from harness.store.history import revisions
 from harness.store.protection import Protected
@@ -68,7 +68,7 @@ def leaderboard(
     shown = Presentation(summary, out, format, plot, plot_kind or "intervals", Disclosure(show_test, no_text))
     writer = Writer(shelf.protection(found) | Protected(files.values()), force) if out or plot else Writer()
     shown.check(writer)
-    names = [systems] if isinstance(systems, str) else list(systems)
+    names = system_names(systems)
     report = _history(folders, split, names) if history else _standing(folders, split, names, found)
     return shown.deliver(replace(report, task_files=files), writer)
 

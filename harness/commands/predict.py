@@ -19,7 +19,7 @@ from harness.runs.streaming import mapped
 from harness.store.exports import write_documents
 from harness.store.protection import Protected
 from harness.store.writing import Writer
-from scorer import Document
+from scorer import Document, InputError
 from scorer.extensions import files_of
 from scorer.formats import catalogue
 from scorer.formats.matching import free_id
@@ -61,7 +61,7 @@ def predict(
     Example:
         >>> predict("model", "notes", "results.csv")
     """
-    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
+    paths = _paths(inputs)
     target = None if out is None or out == "-" else Path(out)
     format, workers = sinks.kind_of(target, to) or catalogue.for_output(target, to), Workers(jobs)
     notes = Notes(paths, from_format, Columns(id_column, text_column))
@@ -83,6 +83,18 @@ def predict(
             log.warning("Only a table carries over the columns %s.", some(list(notes.other_columns)))
         answers = rejoined(_through(kept.annotated, notes, workers, advance))
         write_documents(writer, _with_own_ids(answers), target, format)
+
+
+def _paths(inputs: str | Path | Sequence[str | Path]) -> list[Path]:
+    listed = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+    is_in_memory = hasattr(inputs, "columns") or not all(isinstance(own, str | Path) for own in listed)
+    if is_in_memory:
+        raise InputError(
+            "`predict` reads files. For a DataFrame or texts, use load_model(model).extract(texts)."
+        )
+    if not listed:
+        raise InputError("no input is named. Give files or folders.")
+    return list(map(Path, listed))
 
 
 def _through[T](

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from harness.failures import Failure
@@ -43,6 +44,10 @@ def score(
     Example:
         >>> score("testlink-es", "run1.txt", split="dev").results[0]["f1"]
     """
+    if not isinstance(predictions, str | PathLike):
+        raise InputError(
+            "`score` reads one file, folder or zip. Write the predictions there, and give its path."
+        )
     if record and gold:
         raise InputError(
             "a score on other gold cannot join the leaderboard. Drop --gold, or make it a task of your own."

@@ -9,6 +9,7 @@ from harness.failures import Failure
 from harness.runs.executors import Workers
 from harness.runs.plan import Run, protected_by
 from harness.runs.recipe import Recipe, Settings, reject_unused
+from harness.runs.references import system_names
 from harness.runs.runner import carry_out
 from harness.store.writing import Writer
 from harness.submissions.base import Layout, Submission, most_runs, sharing, written_at
@@ -56,7 +57,7 @@ def submit(
         >>> submit("ehealthkd-2020", ["crf", "dictionary"], "submission.zip")
     """
     corpus, out = Corpus(task), Path(out)
-    names = [systems] if isinstance(systems, str) else list(systems)
+    names = system_names(systems)
     layout, format = layout_of(corpus), corpus.output_format
     is_one_file = layout.can_be_one_file and out.suffix.lower() in format.endings
     most = 1 if is_one_file else most_runs(layout, corpus)
@@ -69,7 +70,7 @@ def submit(
     recipes = [Recipe.of(name, settings or {}) for name in names]
     reject_unused(settings or {}, recipes)
     data = TrainingData(corpus)
-    runs = [Run(data, recipe, split, seed, train_on, everything=True) for recipe in recipes]
+    runs = [Run(data, recipe, split, int(seed), train_on, everything=True) for recipe in recipes]
     writer = Writer(protected_by(runs), force)
     writer.check(out)
 

@@ -49,6 +49,7 @@ def train(
         )
     if unable := [member.name for member in recipe.members if not member.entry.can_save]:
         raise InputError(f"{unable[0]} cannot be kept. Give it `save` and `load` methods.")
+    seed = int(seed)
     run = Run(TrainingData(Corpus(task)), recipe, "test", seed, train_on)
     if run.is_on_concepts and not recipe.all_can("concept_relations"):
         log.warning(

@@ -53,7 +53,7 @@ class Model:
 
     def __call__(self, documents: Sequence[Document]) -> list[Document]:
         """Each document with the model's annotations."""
-        documents = [documents] if isinstance(documents, str) else list(documents)
+        documents = [documents] if isinstance(documents, str | Document) else list(documents)
         if not all(isinstance(document, Document) for document in documents):
             raise InputError(
                 "a model is called with a list of Documents. For plain texts, use model.extract(texts)."

@@ -42,6 +42,25 @@ def shares_of(shares: Shares) -> list[float]:
     )
 
 
+def seeds_from(first: int, count: int) -> range:
+    """Plain numbers, whatever was given: one of NumPy's would hash otherwise."""
+    with suppress(TypeError):
+        if count >= 1 and 0 <= first < 2**31:
+            return range(first, first + count)
+    raise InputError("--seeds is how many to run, 1 or more, and --seed the first, from 0 to 2147483647.")
+
+
+def values_of(sweep: Mapping[str, object]) -> Sweep:
+    """An option's values may also be one text with commas, or just one value."""
+    values: dict[str, Sequence[object]] = {}
+    for key, own in sweep.items():
+        written = own.split(",") if isinstance(own, str) else own
+        values[key] = list(written) if isinstance(written, Iterable) else [written]
+        if not values[key]:
+            raise InputError(f"--sweep {key} has no values. Give some, or drop it.")
+    return values
+
+
 def without_download() -> list[str]:
     return [name for name in (*registry.BUILTIN, *registry.installed()) if _is_ready(name)]
 
@@ -79,7 +98,18 @@ def recipes_of(names: Iterable[str], settings: Settings, sweep: Sweep) -> tuple[
         )
     if not failures:
         reject_unused({**settings, **sweep}, recipes)
+        for key in sweep:
+            _refuse_overruled(key, settings, recipes)
     return recipes, failures
+
+
+def _refuse_overruled(swept: str, settings: Settings, recipes: Sequence[Recipe]) -> None:
+    """A setting for one system wins over a sweep for all, which is of use only if others are left to sweep."""
+    rivals = [written for written in settings if written.endswith(f".{swept}")]
+    if rivals and all(
+        len(r.members) == 1 and r.used.intersection(rivals) for r in recipes if swept in r.used
+    ):
+        raise InputError(f"--set {rivals[0]} leaves nothing for --sweep {swept} to change. Drop one of them.")
 
 
 def distinct(runs: Sequence[Run]) -> list[Run]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from pickle import PicklingError
 
 from harness.hashes import digest
 from harness.runs import plugins, references
@@ -11,6 +12,7 @@ from harness.runs.tracing import Loaded
 from scorer import InputError
 from scorer.extensions import file_of
 from systems import System, fingerprint, options
+from systems.option_values import stored
 from systems.registry import Entry
 
 
@@ -50,7 +52,16 @@ class Member:
     @property
     def options(self) -> dict[str, object]:
         """All but the secret ones, so they may be stored and shown."""
-        return self.without_secrets(self.defaults | self.settings)
+        return self.without_secrets(self.defaults) | self.stored_settings
+
+    @cached_property
+    def stored_settings(self) -> dict[str, object]:
+        try:
+            return {key: stored(value) for key, value in self.without_secrets(self.settings).items()}
+        except (PicklingError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{self.name}: each setting must be a value that pickle can send. {error}"
+            ) from None
 
     @property
     def secrets(self) -> dict[str, object]:

@@ -11,6 +11,7 @@ from scorer import InputError
 from scorer.extensions import file_of
 from scorer.problems import unknown
 from systems import options
+from systems.option_values import plain
 from systems.voting import VoteOptions
 
 Settings = Mapping[str, object]
@@ -94,19 +95,23 @@ class Recipe:
 
     def settings(self) -> dict[str, object]:
         """The options that the user set."""
-        return self._joined([m.without_secrets(m.settings) for m in self.members], self.vote_settings)
+        return self._joined([member.stored_settings for member in self.members], self.vote_settings)
 
     def changes(self) -> dict[str, object]:
         """The options that differ from the defaults."""
+        return self.unlike_defaults(self.options())
+
+    def unlike_defaults(self, values: Settings) -> dict[str, object]:
+        """Those that say more than the defaults do. A default such as an enum's member would not survive as text."""
         defaults = self._joined([member.defaults for member in self.members], self._vote_defaults)
-        return {key: value for key, value in self.options().items() if options.plain(value) != defaults[key]}
+        return {key: own for key, own in values.items() if key not in defaults or plain(own) != defaults[key]}
 
     def leaving_to_default(self, written: Iterable[str]) -> Recipe:
         """Without those of these settings that only repeat a default, and so should follow it."""
         keys = {key.rpartition(".")[2] for key in written}
 
         def kept(settings: Settings, defaults: Settings) -> dict[str, object]:
-            return {k: v for k, v in settings.items() if k not in keys or options.plain(v) != defaults[k]}
+            return {k: v for k, v in settings.items() if k not in keys or plain(v) != defaults[k]}
 
         members = tuple(replace(m, settings=kept(m.settings, m.defaults)) for m in self.members)
         return replace(self, members=members, vote_settings=kept(self.vote_settings, self._vote_defaults))

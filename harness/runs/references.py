@@ -1,7 +1,7 @@
 """What a system's name refers to: a vote's members, a system file, a class in a file, or predictions."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,13 +44,24 @@ def placed(written: str, folder: Path) -> Path:
     return folder / os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 (it leaves ~nobody alone)
 
 
-def member_names(system: str, folder: Path = Path()) -> list[str]:
-    """A file's name may hold a plus sign."""
+def _name_of(system: object) -> str:
     if not isinstance(system, str | os.PathLike):
         raise InputError(
             f"{system!r} is no name of a system. Save the class in a file, and give 'file.py:Class'."
         )
-    system = os.fspath(system)
+    return os.fsdecode(system)
+
+
+def system_names(systems: object) -> list[str]:
+    """Of one system, or of several."""
+    if isinstance(systems, Iterable) and not isinstance(systems, str):
+        return list(map(_name_of, systems))
+    return [_name_of(systems)]
+
+
+def member_names(system: str, folder: Path = Path()) -> list[str]:
+    """A file's name may hold a plus sign."""
+    system = _name_of(system)
     path = path_of(system, folder)
     is_one = path and path.exists() and not (file_of(system) and "+" in system.rpartition(":")[2])
     names = [system] if is_one else [name.strip() for name in system.split("+")]

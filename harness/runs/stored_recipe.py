@@ -10,6 +10,7 @@ from harness.runs.references import is_system_file, member_names
 from scorer import InputError
 from scorer.extensions import file_of
 from systems import registry
+from systems.option_values import stands_in_for
 
 
 def recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settings: Settings) -> Recipe:
@@ -25,11 +26,14 @@ def recipe_of(model: Path, manifest: dict[str, Any], system: str | None, setting
     reject_unused(settings, [asked])
     open_keys = {*VOTE_OPTIONS, *asked.secret_keys, *(key for m in asked.members for key in m.predict_only)}
     open_keys |= {key for m in asked.members if m.entry.is_outside for key in m.options}
+    open_keys |= {
+        key.rpartition(".")[2] for key, value in manifest["options"].items() if stands_in_for(value)
+    }
     if fixed := [key for key in settings if key.rpartition(".")[2] not in open_keys]:
         raise InputError(f"--set {fixed[0]} takes effect in training. Train again with it.")
     # The machine that predicts need not be the one that trained.
     stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
-    recipe = asked.with_settings(overridden(stored, settings))
+    recipe = asked.with_settings(overridden(asked.unlike_defaults(stored), settings))
     return replace(recipe, members=tuple(map(_with_consent, asked.members, recipe.members, strict=True)))
 
 

@@ -58,7 +58,8 @@ class TrainingData:
     def checked(self, written: str | Sequence[str]) -> tuple[str, ...]:
         """The names in a fixed order, so that equal data has equal names."""
         task = self.corpus.task
-        names = list(map(str.strip, written.split(",") if isinstance(written, str) else written))
+        listed = str(written).split(",") if isinstance(written, str | Path) else written
+        names = [str(name).strip() for name in listed]
         if RELATED in names:
             names = [name for name in names if name != RELATED] + task.related
         wanted = {"train" if name in (task.name, str(task.file)) else name for name in names}

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,11 @@ from helpers import ROOT
 
 from scorer import InputError
 from systems.options import fill, option
+
+
+class Colour(Enum):
+    RED = "r"
+    BLUE = "b"
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,10 @@ class Options:
     words: tuple[str, ...] = ()
     sizes: list[int] | None = None
     lexicon: Path = Path()
+    width: int | float = 0.5
+    top: int | str = "auto"
+    colour: Colour = Colour.RED
+    colours: frozenset[Colour] = frozenset()
 
 
 @pytest.mark.parametrize(
@@ -46,6 +56,13 @@ class Options:
         ("sizes", ["1", 2], [1, 2]),
         ("sizes", "none", None),
         ("lexicon", "words.txt", Path("words.txt")),
+        ("width", "3", 3),
+        ("width", "0.7", 0.7),
+        ("top", "5", 5),
+        ("top", "all", "all"),
+        ("colour", "BLUE", Colour.BLUE),
+        ("colour", "b", Colour.BLUE),
+        ("colours", "BLUE", frozenset([Colour.BLUE])),
     ],
 )
 def test_settings_are_read_as_people_type_them(key, setting, value):
@@ -80,5 +97,5 @@ def test_a_job_without_settings_does_not_load_click():
 
 
 def test_a_list_with_a_wrong_item_is_refused():
-    with pytest.raises(InputError, match="Expected, between commas, a whole number"):
+    with pytest.raises(InputError, match="Expected a whole number, or several between commas"):
         fill(Options, {"sizes": "1,two"}, "mine")
