@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any, Literal
 
 _SCALARS = (bool, int, float, str)
+_PLAIN = (*_SCALARS, type(None))
 _LISTS: dict[object, Any] = {list: list, tuple: tuple, set: set, frozenset: frozenset, Sequence: list}
 _STAND_IN = re.compile(r"<(\w+) [0-9a-f]{12}>")
 
@@ -49,9 +50,9 @@ def stands_in_for(value: object) -> str | None:
 def _is_json(value: object) -> bool:
     if isinstance(value, dict):
         return all(isinstance(key, str) and _is_json(own) for key, own in value.items())
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return all(map(_is_json, value))
-    return value is None or isinstance(value, _SCALARS)
+    return isinstance(value, _PLAIN)
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
@@ -67,12 +68,8 @@ def plain_hint(hint: Any) -> Any:
     if len(kinds := alternatives(hint)) > 1:
         return typing.Union[*map(plain_hint, kinds)]
     if typing.get_origin(hint) is Literal:
-        return (
-            hint
-            if all(type(choice) in (*_SCALARS, type(None)) for choice in typing.get_args(hint))
-            else object
-        )
-    return hint if hint in (*_SCALARS, type(None)) else object
+        return hint if all(type(choice) in _PLAIN for choice in typing.get_args(hint)) else object
+    return hint if hint in _PLAIN else object
 
 
 def convert(setting: object, hint: Any) -> object:
@@ -127,12 +124,15 @@ def as_declared(value: object, hint: Any) -> object:
     if (collection := _LISTS.get(typing.get_origin(kind) or kind)) is None:
         return value
     item_kind, *other_kinds = set(typing.get_args(kind)) - {...} or [object]
-    if other_kinds or not (item_kind in (*_SCALARS, Path) or isinstance(item_kind, EnumType)):
-        return collection(value) if isinstance(value, list) else value
-    if isinstance(value, (*_SCALARS, Path)):
+    if other_kinds:
+        item_kind = object
+    has_plain_items = item_kind in (*_SCALARS, Path) or isinstance(item_kind, EnumType)
+    if has_plain_items and isinstance(value, (*_SCALARS, Path)):
         value = [item.strip() for item in str(value).split(",") if item.strip()]
     if not isinstance(value, list):
         return value
+    if collection in (set, frozenset):
+        value = [tuple(item) if isinstance(item, list) else item for item in value]
     try:
         items = (convert(item, plain_hint(item_kind)) if isinstance(item, str) else item for item in value)
         return collection(as_declared(item, item_kind) for item in items)
@@ -141,7 +141,9 @@ def as_declared(value: object, hint: Any) -> object:
 
 
 def _member_of(kind: type[Enum], value: object) -> Enum:
+    with suppress(ValueError):
+        return kind(value)
     for member in kind:
-        if value is member or str(value) in (member.name, str(member), str(member.value)):
+        if str(value) in (member.name, str(member), str(member.value)):
             return member
     raise ValueError(" or ".join(member.name for member in kind))

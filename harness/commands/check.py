@@ -26,7 +26,7 @@ from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import InputError
 from scorer.documents import Given
-from systems.option_values import plain
+from systems.option_values import plain, stands_in_for
 
 _SEEDS_FOR_A_SPREAD = 3
 _MOST_NOISE = 0.05  # the drop in F1 that chance may explain where the spread is unknown
@@ -149,7 +149,8 @@ def _runs_unasked(record: Record, everything: bool) -> bool:
     assert record.system
     if not all(map(_is_here, files_behind(record.system))):
         return False
-    members = Recipe.of(record.system, record.settings).members
+    whole = {key: value for key, value in record.settings.items() if not stands_in_for(value)}
+    members = Recipe.of(record.system, whole).members
     # What an adapter runs may come from a system file here, but not from the record.
     if any(member.entry.is_outside and member.settings for member in members):
         return False

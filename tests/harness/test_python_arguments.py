@@ -80,6 +80,8 @@ def test_an_array_is_known_by_all_of_its_content_and_must_be_given_again():
         "words was set to a ndarray, which could not be stored" in harness.check("sample", system).errors[0]
     )
 
+    assert harness.check("sample", settings={"words": on})
+
     harness.train("sample", system, "model", settings={"words": on})
     with pytest.raises(InputError, match="Give it again"):
         links_of(system)

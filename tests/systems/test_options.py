@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -30,6 +31,9 @@ class Options:
     lexicon: Path = Path()
     width: int | float = 0.5
     top: int | str = "auto"
+    pairs: frozenset[tuple[str, str]] = frozenset()
+    rules: tuple[tuple[str, int], ...] = ()
+    flags: re.RegexFlag = re.NOFLAG
     colour: Colour = Colour.RED
     colours: frozenset[Colour] = frozenset()
 
@@ -60,6 +64,10 @@ class Options:
         ("width", "0.7", 0.7),
         ("top", "5", 5),
         ("top", "all", "all"),
+        ("pairs", [["a", "b"]], frozenset([("a", "b")])),
+        ("rules", [["a", 1]], (("a", 1),)),
+        ("flags", re.I | re.M, re.I | re.M),
+        ("flags", int(re.I | re.M), re.I | re.M),
         ("colour", "BLUE", Colour.BLUE),
         ("colour", "b", Colour.BLUE),
         ("colours", "BLUE", frozenset([Colour.BLUE])),
