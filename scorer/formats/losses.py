@@ -16,10 +16,6 @@ def in_pubtator(document: Document) -> Losses:
     yield "the gaps of discontinuous entities", sum(len(entity.spans) > 1 for entity in document.entities)
     yield "labels of relations other than REL", sum(r.label != PERTAINS for r in document.relations)
     yield "which of the entities on one span a relation joins", _ambiguous_links(document)
-    yield (
-        "the parts of mentions that have no ids",
-        sum(len(e.parts) for e in document.entities if not e.concepts),
-    )
     yield "line breaks, which became spaces", document.text.count("\n") + document.text.count("\r")
     yield from _direction(document)
 

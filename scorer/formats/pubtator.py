@@ -188,8 +188,7 @@ def _links_say_all(document: Document) -> bool:
 def _mention_columns(entity: Entity, text: str) -> list[str]:
     start, end = entity.extent
     separator = "," if any("|" in id for id in entity.concepts) else entity.separator
-    ids = separator.join(entity.concepts)
-    parts = "|".join(entity.parts) if ids else ""  # after no ids, they would be read as those
+    ids, parts = separator.join(entity.concepts), "|".join(entity.parts)
     return [str(start), str(end), _quote(text[start:end]), entity.label, ids, parts]
 
 

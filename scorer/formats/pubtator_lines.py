@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile
-from operator import not_
 from typing import NamedTuple
 
 from scorer.documents import ConceptRelation, Document, Entity, Span
@@ -22,7 +20,7 @@ _PLAIN_LINK = re.compile(
     rf"([^\t]*)\tREL\t(?:MESH:)?{_NUMBER}-{_NUMBER}\t(?:MESH:)?{_NUMBER}-{_NUMBER}(?:\t(.*))?"
 )
 _OFFSET = re.compile(r"[0-9]{1,12}")
-_SCORE = re.compile(r"-?[0-9]*\.[0-9]+(?:[eE]-?[0-9]+)?")
+_IDS = re.compile(r"-1|[A-Za-z][^\s\d]*\d\S*")  # as opposed to a label, a name or a score
 # The id of a gene variant has bars of its own, as in `p|SUB|V|600|E`.
 _VARIANT = re.compile(r"(?:tmVar:)?[a-z]?\|[A-Za-z]{2,6}\|")
 # The official scorer trims these and no other white space.
@@ -154,19 +152,23 @@ class Parser:
             self._report_unknown(number, line, columns)
 
     def _without_doubled_tabs(self, cells: list[str]) -> list[str]:
-        """A mention's text may be empty by right, and so may its ids if only a score follows them."""
+        """A later column may be empty by right, so it is dropped only if what follows looks like its value."""
         if "" not in cells:
             return cells
         filled = [cells[0], *filter(None, cells[1:])]
-        if len(cells) < 5 or not (_OFFSET.fullmatch(cells[1]) and _OFFSET.fullmatch(cells[2])):
-            return filled if "" in cells[1:4] else cells
-        id, start, end, quote, *rest = cells
-        if not quote and filled[3:4] == [self._text_of(id)[int(start) : int(end)]]:
+        if "" in cells[1:3]:
             return filled
-        label, *more = list(dropwhile(not_, rest)) or [""]
-        if not _SCORE.fullmatch(filled[-1]):
-            more = list(dropwhile(not_, more))
-        return [id, start, end, quote, label, *more]
+        if len(filled) < 4:
+            return cells
+        if not (_OFFSET.fullmatch(cells[1]) and _OFFSET.fullmatch(cells[2])):
+            return filled if not cells[3] and _IDS.fullmatch(filled[3]) else cells
+        if len(filled) < 5 or _IDS.fullmatch(filled[4]):  # it would have no label
+            return cells
+        if not cells[3]:
+            is_text = filled[3] == self._text_of(cells[0])[int(cells[1]) : int(cells[2])]
+            return filled if is_text else cells
+        has_late_ids = filled[5:] and not cells[5] and _IDS.fullmatch(filled[5])
+        return filled if not cells[4] or has_late_ids else cells
 
     def _text_of(self, written: str) -> str:
         id = self._id(written)
@@ -185,6 +187,10 @@ class Parser:
             return
         concepts, separator = _concept_ids(more[0] if more else "")
         parts = tuple(more[1].split("|")) if more[1:] and more[1] else ()
+        if not concepts and parts and parts[0].isdecimal():
+            self.log.note(
+                number, f"this mention has no id. If {parts[0]} is its id, remove the tab before it."
+            )
         if more[2:]:
             self.log.note(
                 number, f"the columns after the seventh are not read: {quoted(' '.join(more[2:]))}."

@@ -105,6 +105,25 @@ def test_a_mention_may_lack_its_text_or_its_ids(columns, concepts):
     assert [(entity.label, entity.concepts) for entity in read.entities] == [("Chemical", concepts)]
 
 
+@pytest.mark.parametrize(
+    ("line", "read", "warnings"),
+    [
+        ("0\t7\tDisease\tDisease\t\t1", [("Disease", ())], 1),
+        ("0\t7\tDisease\tDisease\t\t1e-05", [("Disease", ())], 0),
+        ("0\t7\tDisease\tDisease\t\trenal|hepatic", [("Disease", ())], 0),
+        ("0\t7\t\tDisease\tD2", [("Disease", ("D2",))], None),
+        ("0\t7\tDisease\t\tD2", [], 1),
+        ("Association\tD1\t\tNovel", [], 1),
+    ],
+)
+def test_a_column_that_is_empty_by_right_is_not_filled_from_the_next(line, read, warnings):
+    reading = pubtator.read(file_of(f"9|t|Disease\n9\t{line}\n"))
+    (document,) = reading.documents
+    assert [(entity.label, entity.concepts) for entity in document.entities] == read
+    assert not document.concept_relations
+    assert warnings in (None, len(reading.problems))
+
+
 def test_concept_ids_are_no_part_of_an_entitys_equality():
     entity = Entity("A", ((0, 1),), concepts=("D1",))
     assert {entity} == {Entity("A", ((0, 1),))}
