@@ -1,5 +1,6 @@
 """One run: the jobs that it needs, and the record that their output makes."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,11 +20,13 @@ from harness.tasks.training import Sample, TrainingData
 from scorer import Document, InputError
 from scorer.documents import Given
 from scorer.files import natural_order, tree_of
+from scorer.problems import some
 from systems.base import SystemFailure
 from systems.fingerprint import of_files
 from systems.text.schema import Schema
 from systems.voting import vote
 
+log = logging.getLogger("relboard")
 _IN_WORDS = {
     "entities": "entities of any label",
     "relations": "links",
@@ -228,4 +231,10 @@ def _as_submitted(corpus: Corpus, predicted: Sequence[Document]) -> list[Documen
     )
     if faults := [problem for problem in reading.problems if problem.is_fault]:
         raise SystemFailure(f"its predictions make an invalid file: {faults[0]}")
+    before, after = ({r.label for d in own for r in d.relations} for own in (predicted, reading.documents))
+    if (lost := before - after) and not corpus.metric.links_only:
+        log.warning(
+            "%s cannot hold relations labelled %s, so they are not scored as such. Check 'submission_format' in %s.",
+            *(format.name, some(sorted(lost)), corpus.task.file),
+        )
     return reading.documents

@@ -153,6 +153,8 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     if split and (chosen or len(corpus.task.sources(split)) < 2):
         return split, first
     held = part.format(corpus).inputs(part.files)
+    if not corpus.task.is_builtin and not any(document.text for document in held):
+        held = []  # its ids alone settle nothing, as the splits may be numbered alike
     has_one_test = chosen or len(corpus.task.sources("test")) == 1
     is_test = part.split in (None, "test") and has_one_test and not split
     if is_test and "test" in first.sources and _answer_all(corpus, held, corpus.documents("test", first)):
@@ -160,7 +162,11 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     if not split and len(corpus.pool) < 2:  # nothing can be cut from one training document
         splits = [name for name in splits if corpus.task.sources(name)]
     options = [(name, own) for name in splits for own in candidates(name)]
-    held = held or _read_beside(corpus, part, [corpus.documents(*option) for option in options])
+    if not held:  # without texts, it can be read only beside its input
+        readings = (read_part(corpus, part, corpus.documents(*option)) for option in options)
+        held = [document for reading in readings for document in reading.documents if document.text]
+        if not split or without_texts(corpus, part):
+            _refuse_namesakes(corpus, part, held)
 
     def fit(option: tuple[str, Scenario]) -> tuple[int, int, bool, bool, int]:
         there = corpus.documents(*option)
@@ -179,17 +185,13 @@ def identify(corpus: Corpus, part: Part, split: str | None, scenario: int | None
     return max(options, key=fit)
 
 
-def _read_beside(corpus: Corpus, part: Part, inputs: Sequence[Sequence[Document]]) -> list[Document]:
-    """An answer without texts can be read only beside its input, so each possible one is tried."""
-    readings = (read_part(corpus, part, expected) for expected in inputs)
-    held = [document for reading in readings for document in reading.documents if document.text]
+def _refuse_namesakes(corpus: Corpus, part: Part, held: Sequence[Document]) -> None:
     if len({(d.id, d.text) for d in held}) > len({d.id for d in held}):
         first = next(iter(without_texts(corpus, part) or part.files))
         raise InputError(
             f"{part.files[first].name}: it has no text, and several of the task's texts have "
             "the same name. Give --split, and --scenario if the task has any."
         )
-    return held
 
 
 def _answer_all(corpus: Corpus, held: Sequence[Document], there: Sequence[Document]) -> bool:

@@ -29,7 +29,7 @@ def read_part(corpus: Corpus, part: Part, expected: Sequence[Document], *, quick
         else:
             cause = "no document of the input has this name. Check the name and the split."
             refused.log(files.pop(name).name).refuse(None, cause)
-    reading = format.read(files, expected, quick=quick)
+    reading = corpus.following_train(format).read(files, expected, quick=quick)
     reading.problems += refused.problems
     return reading
 

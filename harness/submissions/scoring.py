@@ -137,7 +137,7 @@ class Scoring:
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
     files = catalogue.files_at(path)
     format = corpus.format_of(files)
-    reading = format.read(files)
+    reading = corpus.following_train(format).read(files)
     documents = reading.usable()
     if format.is_folder and not any(name.suffix.lower() in format.suffixes for name in files):
         wanted = format.written_suffix

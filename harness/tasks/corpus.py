@@ -50,17 +50,9 @@ class Corpus:
             format = catalogue.readable(reference, self.task.file, self.task.file.parent)
             if not format.can_write:
                 raise InputError(f"{self.task.file}: {reference} cannot be written, as a submission must be.")
-            if not self.task.is_builtin and not self.metric.links_only:
-                self._warn_of_losses(format)
         if (narrowed := format.for_links()) and self.metric.links_only:
             return narrowed
         return format if format.can_write else catalogue.JSON_LINES
-
-    def _warn_of_losses(self, format: Format) -> None:
-        for what in dict.fromkeys(what for d in self.pool for what, count in format.losses(d) if count):
-            log.warning(
-                "%s: its submission_format cannot hold %s, so every answer loses that.", self.task.file, what
-            )
 
     @cached_property
     def is_spread(self) -> bool:
@@ -74,11 +66,11 @@ class Corpus:
         is_own = not self.format.can_write and any(
             path.suffix.lower() in self.format.suffixes for path in files
         )
-        return self._following_train if is_own else self.output_format
+        return self.format if is_own else self.output_format
 
-    @cached_property
-    def _following_train(self) -> Format:
-        return self.format.following(lambda: self._reading(self.task.sources("train")[0]))
+    def following_train(self, format: Format) -> Format:
+        """For any other files of this task: splits, gold and answers."""
+        return format.following(lambda: self._reading(self.task.sources("train")[0]))
 
     @cached_property
     def metric(self) -> Metric:
@@ -113,7 +105,9 @@ class Corpus:
         if source not in self.readings:
             if self.task.download_to and not is_fetched(self.task, source):
                 fetch_corpus(self.task)
-            format = self.format if source == self.task.sources("train")[0] else self._following_train
+            format = (
+                self.format if source == self.task.sources("train")[0] else self.following_train(self.format)
+            )
             self.readings[source] = read_source(self.task, source, format, with_tokens=self.with_tokens)
         return self.readings[source]
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from harness.tasks.task import Source, Task
@@ -16,13 +17,11 @@ log = logging.getLogger("relboard")
 
 
 def read_source(task: Task, source: Source, format: Format, *, with_tokens: bool) -> Reading:
-    parts: list[Reading] = []
-    for path in source.documents:
-        parts.append(_read_path(task, path, format))
-        format = format.following(lambda: parts[-1])
-    reading = _joined(source, parts)
+    if source.documents[1:]:
+        format = format.following(partial(_as_one_folder, source.documents, format))
+    inputs = reading = _joined(source, [_read_path(task, path, format) for path in source.documents])
     if source.gold and source.gold.exists():
-        reading = _with_gold(reading.documents, source.gold, format)
+        reading = _with_gold(inputs.documents, source.gold, format.following(lambda: inputs))
     documents = [document.in_language(task.language) for document in reading.documents]
     _refuse_shifted_text(reading)
     if source.tokens and with_tokens:
@@ -35,6 +34,12 @@ def read_source(task: Task, source: Source, format: Format, *, with_tokens: bool
     if problems := reading.problems:
         log.warning("%s (1 of %d problems, which `data inspect` lists)", problems[0], len(problems))
     return replace(reading, documents=documents)
+
+
+def _as_one_folder(paths: Sequence[Path], format: Format) -> Reading:
+    """So that what a reader settles from its files as a whole does not depend on how they are divided."""
+    trees = enumerate(map(catalogue.files_at, paths))
+    return format.read({f"part{n}" / name: file for n, tree in trees for name, file in tree.items()})
 
 
 def _read_path(task: Task, path: Path, format: Format) -> Reading:
@@ -62,7 +67,6 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
             whole.documents.append(document)
         whole.problems += part.problems
         whole.passed_over += part.passed_over
-        whole.label_features |= part.label_features
     if renamed:
         whole.log(str(source)).note(
             None, f"some ids recur, so the later documents are called {some(renamed)}."
@@ -73,7 +77,7 @@ def _joined(source: Source, parts: Sequence[Reading]) -> Reading:
 def _with_gold(inputs: list[Document], path: Path, format: Format) -> Reading:
     files = catalogue.files_at(path)
     gold = format.read(files, inputs)
-    if not gold.usable() and any(file.read().strip() for file in files.values()):
+    if not gold.usable() and not isinstance(format, type(catalogue.detect(files) or format)):
         raise InputError(
             f"{path}: found no {format.name} documents. Save the gold in the format of its input."
         )

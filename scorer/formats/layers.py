@@ -108,7 +108,10 @@ def _chain(span: Annotation, cas: Cas) -> Iterator[Edge]:
 
 
 def label_features(annotations: Iterable[Annotation]) -> dict[str, str]:
-    """For each layer of spans, or each of relations, the feature that holds its labels. It is empty if none does."""
+    """For each layer of spans, or each of relations, the feature that holds its labels.
+
+    It is empty if the layer has features with words, and none of them does.
+    """
     names: dict[str, dict[str, bool]] = defaultdict(dict)
     for annotation in annotations:
         has_words = names[annotation.layer]
@@ -121,5 +124,6 @@ def label_features(annotations: Iterable[Annotation]) -> dict[str, str]:
         candidates += [name for name in worded if _LABEL_ENDING.search(name) or name.lower() == layer.lower()]
         if len(names) == 1 and len(worded) == 1:  # the only layer's name tells nothing apart
             candidates += worded
-        chosen[layer] = candidates[0] if candidates else ""
+        if candidates or worded:
+            chosen[layer] = candidates[0] if candidates else ""
     return chosen

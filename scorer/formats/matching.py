@@ -123,7 +123,7 @@ def moved_onto(document: Document, text: str) -> Document:
     )
     anchor = _VISIBLE if has_same_marks else _ALPHANUMERIC
     old, new = ([found.span() for found in anchor.finditer(own)] for own in (document.text, text))
-    if len(old) != len(new) or not old:
+    if len(old) != len(new) or (document.entities and not old):
         return document
     starts = [start for start, _ in old]
 

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from helpers import write
+from helpers import plugin, write
 
 import harness
 from harness.tasks.corpus import Corpus
@@ -48,10 +48,9 @@ def xmi_task():
     write("t.toml", TASK)
 
 
-@pytest.mark.parametrize("task", [TASK, 'train = ["train", "test"]\ntest = "test"'])
-def test_every_split_takes_its_xmi_labels_from_the_same_feature(xmi_task, task):
+def test_every_split_takes_its_xmi_labels_from_the_same_feature(xmi_task):
     xmi("test/b", value="high")
-    corpus = Corpus(write("t.toml", task))
+    corpus = Corpus("t.toml")
     documents = [d for split in ("test", "train") for d in corpus.read(corpus.task.sources(split)[0])]
     assert {entity.label for document in documents for entity in document.entities} == {"Value"}
 
@@ -92,7 +91,21 @@ def test_the_training_folders_configuration_holds_for_the_test_files(brat_task):
     write("train/annotation.conf", "[relations]\nhas Test:Test, Value:Value\n")
     brat("test/b", "Sodio 140", SODIUM + "R1\thas Value:T2 Test:T1\n")
     brat("run/b", "Sodio 140", SODIUM + "R1\thas Arg1:T1 Arg2:T2\n")
-    assert f1s("run") == [1, 1]
+    assert f1s("run") == f1s("run", gold="test") == [1, 1]
+
+
+@pytest.mark.parametrize("paths", [["p", "q"], ["q", "p"]])
+def test_a_set_holds_for_all_the_paths_of_a_split(paths):
+    brat("p/a", "Sodio 140", SODIUM + "R1\tEquiv Arg1:T2 Arg2:T1\n")
+    brat("q/b", "Sodio 140", SODIUM + "*\tEquiv T1 T2\n")
+    assert [d.unordered for d in Corpus(write("t.toml", f"train = {paths}")).pool] == [{"Equiv"}] * 2
+
+
+def test_a_first_path_without_labels_does_not_erase_those_of_the_others(xmi_task):
+    pilot = xmi("pilot/z")
+    write(pilot, pilot.read_text().replace('kind="Value" value="140"', 'unit="mM"'))
+    corpus = Corpus(write("t.toml", 'train = ["pilot", "train"]'))
+    assert [d.entities[0].label for d in corpus.pool] == ["Value", "Value", "Lab"]
 
 
 def test_a_chain_that_loses_its_symmetry_in_brat_is_counted():
@@ -151,10 +164,36 @@ def test_a_submission_format_that_loses_the_labels_is_named(brat_task, caplog):
     brat("test/b", "Sodio 140", SODIUM + "R1\tof Arg1:T2 Arg2:T1\n")
     write("t.toml", f'{TASK}\nsubmission_format = "pubtator"')
     harness.convert("test", "run.pubtator")
-    caplog.clear()
     assert f1s("run.pubtator") == [0, 1]
-    assert "cannot hold labels of relations other than REL" in caplog.text
     assert "its relations are labelled REL, and the gold's of" in caplog.text
+    link = "Link('of', Entity('Value', ((6, 9),)), Entity('Test', ((0, 5),)))"
+    harness.run("t.toml", plugin(f"[d.annotated(links=[{link}]) for d in documents]"), split="test")
+    assert "pubtator cannot hold relations labelled of" in caplog.text
+
+
+def test_a_pubtator_answer_without_texts_is_not_taken_for_a_split_that_is_numbered_alike():
+    for split, text in {"train": "2|t|Cloro 101", "dev": "1|t|Sodio 140", "test": "1|t|Calcio 10"}.items():
+        write(f"{split}.txt", f"{text}\n{text[0]}\tREL\t7-9\t0-5\n")
+    write("t.toml", 'train = "train.txt"\ndev = "dev.txt"\ntest = "test.txt"')
+    write("run.txt", "1\tREL\t7-9\t0-5\n")
+    with pytest.raises(InputError, match="Give --split"):
+        f1s("run.txt")
+    assert f1s("run.txt", split="dev") == [1]
+
+
+def test_a_gold_folder_that_holds_only_a_readme_leaves_the_split_blind(brat_task):
+    write("test/b.txt", "Sodio 140")
+    write("gold/README.md", "It comes in May.")
+    assert not Corpus(write("t.toml", 'train = "train"\ntest = { path = "test", gold = "gold" }')).has_gold(
+        "test"
+    )
+
+
+def test_a_blank_document_may_have_other_line_ends(brat_task):
+    for folder, blank in {"test": "\n", "run": "\r\n"}.items():
+        brat(f"{folder}/b", "Sodio 140", SODIUM)
+        brat(f"{folder}/c", blank, "")
+    assert f1s("run") == [1]
 
 
 @pytest.mark.parametrize("force", [False, True])
