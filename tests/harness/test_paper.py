@@ -66,7 +66,7 @@ def test_a_summary_has_the_figures_of_each_tasks_own_table(own_task):
     assert f"| crf | **{best}** | **{best}** | **{best}** |" in report.render("md")
     assert rf"crf & \textbf{{{best}}}" in report.render("tex")
     assert list(csv.reader(io.StringIO(report.render("csv")))) == [
-        sheet.header,
+        ["F1 by system", *sheet.header[1:]],
         ["crf", *[best] * 3],
         ["dictionary", *[worse] * 3],
     ]
