@@ -1,6 +1,8 @@
 """The default fast path: an encoder's linear layers, which are most of its work, in 16 bits."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -9,6 +11,8 @@ from torch import Tensor, nn
 
 from systems.neural.encoder import Encoder, Runtime, states_of
 from systems.neural.options import NeuralOptions
+
+_LONG = 128  # pieces; attention is a small part of the work on fewer
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -22,6 +26,23 @@ def has_bfloat16(device: torch.device) -> bool:
 def is_mixed(options: NeuralOptions, device: torch.device) -> bool:
     """Whether training uses bfloat16."""
     return options.mixed_precision and has_bfloat16(device)
+
+
+@contextmanager
+def mixed_precision(device: torch.device, pieces: int) -> Iterator[None]:
+    """For training on sequences of up to this many pieces.
+
+    With dropout, a processor's attention goes back to 32 bits unless it is told otherwise. Despite its place among
+    the CUDA settings, this one does that.
+    """
+    settings = torch.backends.cuda
+    was_allowed = settings.fp16_bf16_reduction_math_sdp_allowed()
+    settings.allow_fp16_bf16_reduction_math_sdp(was_allowed or pieces > _LONG)
+    try:
+        with torch.autocast(device.type, torch.bfloat16):
+            yield
+    finally:
+        settings.allow_fp16_bf16_reduction_math_sdp(was_allowed)
 
 
 def bfloat16_runtime(encoder: Encoder) -> Runtime:

@@ -4,6 +4,7 @@ import logging
 import random
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from systems.neural.bfloat16 import is_mixed
+from systems.neural.bfloat16 import is_mixed, mixed_precision
 from systems.neural.network import Example, Network, batches
 from systems.neural.options import NeuralOptions
 from systems.progress import progress
@@ -117,7 +118,8 @@ class _State:
         ]
 
     def step(self, batch: Sequence[Example], rate: float, scale: float) -> float:
-        with torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.mixed):
+        longest = max(len(example.pieces.ids) for example in batch)
+        with mixed_precision(self.network.device, longest) if self.mixed else nullcontext():
             loss = self.network.loss(batch)
         # Freeing the gradients would have the allocator fault in all their pages again at each step.
         self.optimiser.zero_grad(set_to_none=False)

@@ -1,9 +1,11 @@
 """A trained neural model in use: its precision, and what the cache keeps of it."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
+from helpers import linked
 from neural_cases import BACILLUS, FEW, neural_system, strict_f1
 
 import harness
@@ -45,6 +47,18 @@ def test_bfloat16_runs_where_the_hardware_has_it_and_the_record_says_so(
         environment = report.tables[0].rows[0].record.environment
         assert (environment["training"], environment["prediction"]) == tuple(f"{p} on cpu" for p in expected)
     assert seen == {(True, expected[0]), (False, expected[1])}
+
+
+def test_attention_over_a_long_text_trains_in_bfloat16_too(tiny_encoders, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": True})
+    config = Path(shutil.copytree(tiny_encoders["wordpiece"], "encoder"), "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"attention_probs_dropout_prob": 0.1}))
+    system = neural_system("joint", "encoder", epochs=1, device="cpu")
+    with torch.profiler.profile(record_shapes=True) as profile:
+        system.fit([linked("sin dolor " * 70 + "Urea 44 mg/dl", ("44 mg/dl", "Urea"))])
+    products = [event for event in profile.events() if event.name == "aten::bmm"]
+    assert {event.input_dtypes[0] for event in products} == {"c10::BFloat16"}
+    assert not torch.backends.cuda.fp16_bf16_reduction_math_sdp_allowed()
 
 
 def test_the_cache_keeps_only_what_trained_and_a_kept_model_is_whole_and_unrounded(tiny_encoders):
