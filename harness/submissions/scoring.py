@@ -137,6 +137,8 @@ class Scoring:
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
     files = catalogue.files_at(path)
     format = corpus.format_of(files)
+    if not format.own_files(files) and corpus.format.own_files(files):
+        format = corpus.format
     reading = corpus.following_train(format).read(files)
     documents = reading.usable()
     if format.is_folder and not any(name.suffix.lower() in format.suffixes for name in files):

@@ -8,6 +8,7 @@ import pytest
 from helpers import plugin, write
 
 import harness
+from harness.hosting.portable import zipped
 from harness.tasks.corpus import Corpus
 from scorer import InputError
 
@@ -204,3 +205,34 @@ def test_an_export_for_training_is_not_mixed_with_the_dev_documents(force):
     with pytest.raises(InputError, match="is no part of this export"):
         harness.export("sample", "out", training=True, to="brat", force=force)
     assert sorted(Path("out").iterdir()) == before
+
+
+def inception_export(name, is_project):
+    """Each document of the test split in a zip of its own, as INCEpTION exports it."""
+    files = {"exportedproject.json": b"{}"} if is_project else {}
+    for file in Path("test").iterdir():
+        place = f"curation/{file.stem}.txt/CURATION_USER" if is_project else file.stem
+        files[f"{place}.zip"] = zipped({f"{Path(place).name}.xmi": file.read_bytes()})
+    Path(name).write_bytes(zipped(files))
+    return name
+
+
+@pytest.mark.parametrize("is_project", [True, False])
+def test_gold_may_be_an_inception_export(xmi_task, is_project):
+    export = inception_export("export.zip", is_project)
+    xmi("run/b")
+    assert f1s("run", gold=export) == f1s("run", gold="test")
+    assert f1s("run", gold=export)[-1] == pytest.approx(2 / 3)
+    write("t.toml", f'train = "train"\ntest = "{export}"')
+    assert f1s("run")[-1] == pytest.approx(2 / 3)
+
+
+def test_an_inception_project_may_be_an_answer(xmi_task):
+    assert f1s(inception_export("export.zip", is_project=True))[-1] == 1
+
+
+def test_gold_may_be_in_the_corpus_format_where_answers_are_not(brat_task):
+    brat("test/b", "Sodio 140", SODIUM)
+    write("t.toml", f'{TASK}\nsubmission_format = "jsonl"')
+    harness.convert("test", "run.jsonl")
+    assert f1s("run.jsonl", gold="test")[-1] == 1
