@@ -1,5 +1,6 @@
 """The recipe that a kept model is applied by: what it stores, as far as it may choose, and what the user sets."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from scorer import InputError
 from scorer.extensions import file_of
 from systems import registry
 from systems.option_values import stands_in_for
+
+log = logging.getLogger("relboard")
 
 
 def recipe_of(model: Path, manifest: dict[str, Any], system: str | None, settings: Settings) -> Recipe:
@@ -34,7 +37,16 @@ def recipe_of(model: Path, manifest: dict[str, Any], system: str | None, setting
     # The machine that predicts need not be the one that trained.
     stored = {key: value for key, value in manifest["options"].items() if key.rpartition(".")[2] != "device"}
     recipe = asked.with_settings(overridden(asked.unlike_defaults(stored), settings))
+    _warn_of_other_values(model, manifest["options"], recipe)
     return replace(recipe, members=tuple(map(_with_consent, asked.members, recipe.members, strict=True)))
+
+
+def _warn_of_other_values(model: Path, trained_with: Settings, recipe: Recipe) -> None:
+    """It cannot refuse them, since an equal value may have another hash under other versions of its library."""
+    given = recipe.options()
+    for key, value in trained_with.items():
+        if (kind := stands_in_for(value)) and given.get(key, value) != value:
+            log.warning("%s: %s seems to differ from the %s that it was trained with.", model, key, kind)
 
 
 def _with_consent(asked: Member, stored: Member) -> Member:

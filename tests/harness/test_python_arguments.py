@@ -71,7 +71,7 @@ def test_a_set_is_recorded_so_that_check_reruns_it():
     assert change.now == change.before > 0
 
 
-def test_an_array_is_known_by_all_of_its_content_and_must_be_given_again():
+def test_an_array_is_known_by_all_of_its_content_and_must_be_given_again(caplog):
     system = switched("own.words[1000] == 0", "words: object = None")
     on, off = np.zeros(2000), np.eye(1, 2000, 1000)[0]
     report = harness.compare("sample", system, sweep={"words": [on, off]}, record=True)
@@ -86,6 +86,9 @@ def test_an_array_is_known_by_all_of_its_content_and_must_be_given_again():
     with pytest.raises(InputError, match="Give it again"):
         links_of(system)
     assert links_of(system, settings={"words": on}) == 1
+    assert "seems to differ" not in caplog.text
+    assert links_of(system, settings={"words": off}) == 0
+    assert "words seems to differ from the ndarray that it was trained with" in caplog.text
 
 
 def test_seeds_share_a_row_though_the_first_makes_a_cache():
