@@ -137,6 +137,7 @@ class Scoring:
 def _read_gold(corpus: Corpus, path: Path) -> list[Document]:
     files = catalogue.files_at(path)
     format = corpus.format_of(files)
+    # `format_of` passes over zips, which among answers may be teams. In gold they are an export's documents.
     if not format.own_files(files) and corpus.format.own_files(files):
         format = corpus.format
     reading = corpus.following_train(format).read(files)

@@ -5,10 +5,9 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from helpers import plugin, write
+from helpers import plugin, write, zip_of
 
 import harness
-from harness.hosting.portable import zipped
 from harness.tasks.corpus import Corpus
 from scorer import InputError
 
@@ -212,8 +211,9 @@ def inception_export(name, is_project):
     files = {"exportedproject.json": b"{}"} if is_project else {}
     for file in Path("test").iterdir():
         place = f"curation/{file.stem}.txt/CURATION_USER" if is_project else file.stem
-        files[f"{place}.zip"] = zipped({f"{Path(place).name}.xmi": file.read_bytes()})
-    Path(name).write_bytes(zipped(files))
+        zip_of("document.zip", {f"{Path(place).name}.xmi": file.read_bytes()})
+        files[f"{place}.zip"] = Path("document.zip").read_bytes()
+    zip_of(name, files)
     return name
 
 
