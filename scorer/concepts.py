@@ -22,7 +22,7 @@ def canonical(relation: ConceptRelation, is_unordered: bool) -> ConceptRelation:
     """One spelling for all the ways to write a relation."""
     ids = [bare(relation.source), bare(relation.target)]
     source, target = sorted(ids) if is_unordered else ids
-    return ConceptRelation(relation.label, source, target, relation.detail)
+    return ConceptRelation(relation.label, source, target, relation.detail, relation.confidence)
 
 
 def mentions_of(document: Document, id: str) -> list[Entity]:

@@ -56,6 +56,7 @@ class ConceptRelation:
     target: str
     detail: str = field(default="", compare=False)
     """What else the corpus says of it, as written: a score in BC5CDR, novelty in BioRED."""
+    confidence: float | None = field(default=None, compare=False)
 
 
 class Link(NamedTuple):

@@ -86,10 +86,14 @@ def vote(
         answers: Sequence[Document], is_unordered: Callable[[str], bool]
     ) -> tuple[ConceptRelation, ...]:
         spelt = [{canonical(r, is_unordered(r.label)): r for r in a.concept_relations} for a in answers]
-        shares = shares_of([dict.fromkeys(own) for own in spelt])
+        shares = shares_of([{key: r.confidence for key, r in own.items()} for own in spelt])
         outvoted = _beaten(shares, spelt, lambda relation: [frozenset((relation.source, relation.target))])
         first_spelling = ChainMap(*spelt)
-        return tuple(first_spelling[relation] for relation in shares if relation not in outvoted)
+        return tuple(
+            replace(first_spelling[relation], confidence=min(share, 1.0))
+            for relation, share in shares.items()
+            if relation not in outvoted
+        )
 
     return [combine(answers) for answers in zip(*predictions, strict=True)]
 

@@ -59,10 +59,12 @@ def _whole(parts: Sequence[Document]) -> Document:
         relations += (
             Relation(r.label, r.source + first, r.target + first, r.confidence) for r in part.relations
         )
+    # Of a relation that several parts state, the surest stays.
+    stated = sorted((r for part in parts for r in part.concept_relations), key=lambda r: -(r.confidence or 0))
     return replace(
         parts[0],
         text="".join(part.text for part in parts),
         entities=tuple(entities),
         relations=tuple(relations),
-        concept_relations=tuple(dict.fromkeys(r for part in parts for r in part.concept_relations)),
+        concept_relations=tuple(dict.fromkeys(stated)),
     )

@@ -90,7 +90,8 @@ def _links(document: Document) -> list[tuple[Link, tuple[str, str]]]:
     links = [(k, ("|".join(k.source.concepts), "|".join(k.target.concepts))) for k in document.links()]
     for relation in document.concept_relations:
         if mentions := closest_mentions(document, relation):
-            links.append((Link(relation.label, *mentions), (relation.source, relation.target)))
+            link = Link(relation.label, *mentions, relation.confidence)
+            links.append((link, (relation.source, relation.target)))
     return links
 
 

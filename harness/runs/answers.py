@@ -96,7 +96,7 @@ def _concept_relation(relation: ConceptRelation) -> ConceptRelation:
     label, source, target = _texts((relation.label, relation.source, relation.target))
     if not (label and source and target):
         raise ValueError(f"{relation!r} needs a label and two concept ids")
-    return ConceptRelation(label, source, target, _text(relation.detail))
+    return ConceptRelation(label, source, target, _text(relation.detail), _confidence(relation.confidence))
 
 
 def _number(value: Any) -> Any:

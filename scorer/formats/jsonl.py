@@ -251,7 +251,8 @@ def _role(written: object) -> tuple[str, str, str]:
 
 def _concept_relation(fields: _Fields) -> ConceptRelation:
     source, target = (str(fields.take(key, str, int)) for key in ("source", "target"))
-    return ConceptRelation(fields.take("label", str), source, target, fields.take("detail", str, default=""))
+    label, detail = fields.take("label", str), fields.take("detail", str, default="")
+    return ConceptRelation(label, source, target, detail, fields.take("confidence", float, int, default=None))
 
 
 def _checked(

@@ -11,7 +11,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 def annotations_as_json(document: Document, *, with_parts: bool = False) -> dict[str, Any]:
     """The parts of a composite mention are words of the text, so they come only when asked for."""
 
-    def with_confidence(item: Entity | Relation, **fields: object) -> dict[str, object]:
+    def with_confidence(item: Entity | Relation | ConceptRelation, **fields: object) -> dict[str, object]:
         confidence = {} if item.confidence is None else {"confidence": round(float(item.confidence), 4)}
         return {"label": item.label, **fields, **confidence}
 
@@ -34,8 +34,7 @@ def annotations_as_json(document: Document, *, with_parts: bool = False) -> dict
     }
     if document.concept_relations:
         data["concept_relations"] = [
-            {"label": r.label, "source": r.source, "target": r.target}
-            | ({"detail": r.detail} if r.detail else {})
+            with_confidence(r, source=r.source, target=r.target) | ({"detail": r.detail} if r.detail else {})
             for r in document.concept_relations
         ]
     return data

@@ -78,11 +78,8 @@ class ConceptPairs:
             probability, ids = max(probabilities), frozenset((source.id, target.id))
             if probability > strongest.get(ids, (-1.0,))[0]:
                 label = self.schema.concept_labels[probabilities.index(probability)]
-                is_known = source.is_known and target.is_known
-                strongest[ids] = (
-                    probability,
-                    ConceptRelation(label, source.id, target.id) if is_known else None,
-                )
+                found = ConceptRelation(label, source.id, target.id, confidence=probability)
+                strongest[ids] = probability, found if source.is_known and target.is_known else None
         best = max((probability for probability, _ in strongest.values()), default=0.0)
         bar = min(threshold, max(best, for_best))
         return [relation for probability, relation in strongest.values() if relation and probability >= bar]

@@ -144,6 +144,8 @@ def test_a_kept_model_finds_ids_and_relations_in_raw_text():
     wanted = abstract(1, "A zorbin-related case.", body, ("zorbin", "migraine"))
     (answer,) = harness.load_model("model")([Document("1", wanted.text)])
     assert answer.concept_relations == wanted.concept_relations
+    (confidence,) = harness.load_model("model").extract(wanted.text)["confidence"]
+    assert 0.35 < confidence == answer.concept_relations[0].confidence < 1
     assert {(e.spans, e.concepts) for e in answer.entities} == {
         (e.spans, e.concepts) for e in wanted.entities
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import plugin, results_of, write
+from helpers import file_of, plugin, results_of, write
 
 import harness
 from harness.runs.executors import Workers
@@ -16,6 +16,7 @@ from harness.store import shelf
 from harness.tasks.corpus import Corpus
 from harness.tasks.training import TrainingData
 from scorer import ConceptRelation, Document, Entity
+from scorer.formats import jsonl
 from systems.voting import VoteOptions, vote
 
 BLOCK = """ID|t|Zorbin y temblor.
@@ -123,6 +124,37 @@ def test_votes_for_two_spellings_add_up():
     members = answering("Cause MESH:D1 D2", "Bind 71 D1"), answering("Cause D2 D1", name="other.py")
     counts = harness.run(task_of(), "+".join(members), settings={"quorum": 0.9}).results[0]["counts"]
     assert counts == {"tp": 8, "fp": 0, "fn": 16}
+
+
+@pytest.mark.parametrize(
+    ("by", "kept"),
+    [("confidence", {"D2": 0.45, "D4": 0.55}), ("majority", {"D1": 0.5, "D2": 0.5, "D3": 1, "D4": 1})],
+)
+def test_a_vote_averages_the_confidence_of_relations_between_concepts(by, kept):
+    answers = [
+        [Document("1", "a").annotated([], [], [ConceptRelation("CID", "C1", id, "", p) for id, p in own])]
+        for own in ([("D1", 0.6), ("D2", 0.9), ("D3", 0.3), ("D4", 0.5)], [("D3", 0.3), ("MESH:D4", 0.6)])
+    ]
+    (voted,) = vote(answers, VoteOptions(vote=by))
+    assert {r.target: r.confidence for r in voted.concept_relations} == pytest.approx(kept)
+
+
+def test_a_relations_confidence_passes_through_the_cache_to_a_vote():
+    found = "ConceptRelation('Cause', 'D1', 'D2', confidence={})"
+    members = [
+        plugin(f"[d.annotated(concept_relations=[{found.format(p)}]) for d in documents]", name)
+        for p, name in ((0.9, "one.py"), (0.3, "other.py"))
+    ]
+    runs = [harness.run(task_of(), "+".join(members), settings={"quorum": q}) for q in (0.59, 0.61)]
+    assert [run.results[0]["counts"]["tp"] for run in runs] == [8, 0]
+
+
+def test_json_lines_keep_a_relations_confidence():
+    document = Document("1", "a").annotated(
+        concept_relations=[ConceptRelation("CID", "C1", "D1", "new", 0.25)]
+    )
+    (read,) = jsonl.read(file_of("".join(jsonl.write([document])), "a.jsonl")).documents
+    assert repr(read.concept_relations) == repr(document.concept_relations)
 
 
 def test_a_vote_gives_an_entity_the_ids_that_most_gave():

@@ -20,7 +20,7 @@ import harness
 from harness.extraction import model as kept_model
 from harness.extraction import parts
 from harness.extraction.tables import Note
-from scorer import Document, InputError
+from scorer import ConceptRelation, Document, InputError
 from scorer.formats import jsonl
 
 HEADER = ("episodio", "fecha", "texto")
@@ -368,6 +368,15 @@ def test_a_huge_note_is_annotated_in_parts_and_answered_as_one(model, monkeypatc
     harness.predict(model, "notes", out, force=True)
     assert "139 mg/dl" in whole
     assert Path(out).read_text("utf-8") == whole
+
+
+def test_a_relation_that_several_parts_state_keeps_its_highest_confidence():
+    def part(confidence, is_continued):
+        relation = ConceptRelation("CID", "C1", "D1", confidence=confidence)
+        return Note(Document("1", "a", concept_relations=(relation,)))._replace(is_continued=is_continued)
+
+    (whole,) = parts.rejoined([part(0.4, True), part(0.9, True), part(0.5, False)])
+    assert [relation.confidence for relation in whole.document.concept_relations] == [0.9]
 
 
 @pytest.mark.parametrize(
