@@ -29,14 +29,13 @@ def in_brat(document: Document) -> Losses:
 
 
 def in_csv(document: Document) -> Losses:
-    unshown = (r for r in document.concept_relations if not closest_mentions(document, r))
-    yield "relations between concepts that have no mention", len(list(unshown))
+    pairs = [closest_mentions(document, relation) for relation in document.concept_relations]
+    ends = {entity for pair in pairs if pair for entity in pair}
+    shown = _linked(document) | {n for n, entity in enumerate(document.entities) if entity in ends}
+    yield "relations between concepts that have no mention", pairs.count(None)
     yield "the parts of composite mentions", sum(len(entity.parts) for entity in document.entities)
-    yield "entities outside relations", unlinked_entities(document)
-    yield (
-        "the gaps of discontinuous entities",
-        sum(len(document.entities[n].spans) > 1 for n in _linked(document)),
-    )
+    yield "entities outside relations", len(document.entities) - len(shown)
+    yield "the gaps of discontinuous entities", sum(len(document.entities[n].spans) > 1 for n in shown)
     yield from _direction(document)
 
 

@@ -157,6 +157,11 @@ def test_json_lines_keep_a_relations_confidence():
     assert repr(read.concept_relations) == repr(document.concept_relations)
 
 
+def test_a_table_does_not_report_the_mentions_that_it_shows_as_lost(cli):
+    write("red.pubtator", blocks([1], "faltan").replace("1\tCause\tMESH:D1\tD2\tNovel\n", ""))
+    assert "entities outside relations: 1." in cli("convert", "red.pubtator", "red.csv").err
+
+
 def test_a_vote_gives_an_entity_the_ids_that_most_gave():
     gene = Entity("Gene", ((0, 3),))
     answers = [
