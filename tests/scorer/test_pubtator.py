@@ -55,7 +55,7 @@ def test_every_column_is_read():
         (variant,),
         (variant, "rs5"),
     ]
-    assert list(map(astuple, biored.concept_relations)) == [("Association", "673", variant, "Novel")]
+    assert list(map(astuple, biored.concept_relations)) == [("Association", "673", variant, "Novel", None)]
 
 
 @pytest.mark.parametrize(
