@@ -52,6 +52,11 @@ def vote(
         for position, (weight, ballot) in enumerate(zip(weights, ballots, strict=True)):
             for item, confidence in ballot.items():
                 sureness = confidence if options.vote == "confidence" and confidence is not None else 1.0
+                if not 0 <= sureness <= 1:
+                    raise InputError(
+                        f"member {position + 1} of the vote gives a confidence of {sureness:g}, which is no "
+                        "probability. Scale its confidences to lie from 0 to 1, or set vote=majority."
+                    )
                 shares[item] += weight * sureness + (2e-9 if position == 0 else 0)
         return {item: share for item, share in shares.items() if share > quorum + 1e-9}
 
@@ -63,9 +68,7 @@ def vote(
             label, source, target, _ = with_the_text(link) if is_unordered(link.label) else link
             return label, source, target
 
-        named = [{entity: entity.confidence for entity in answer.entities} for answer in answers]
-        entities = shares_of(named)
-        beaten = _beaten(entities, named, lambda entity: (at for span in entity.spans for at in range(*span)))
+        entities, beaten = kept_and_beaten_entities(answers)
         linked = [
             {key_of(k): k.confidence for k in answer.links() if beaten.isdisjoint(k[1:3])}
             for answer in answers
@@ -73,7 +76,7 @@ def vote(
         links = shares_of(linked)
         outvoted = _beaten(links, linked, lambda link: [frozenset(link[1:])])
         combined = answers[0].annotated(
-            (replace(e, confidence=min(share, 1.0)) for e, share in entities.items() if e not in beaten),
+            entities,
             (Link(*link, min(share, 1.0)) for link, share in links.items() if link not in outvoted),
         )
         return replace(
@@ -81,6 +84,15 @@ def vote(
             entities=_with_concepts(combined.entities, answers, weights),
             concept_relations=concept_relations(answers, is_unordered),
         )
+
+    def kept_and_beaten_entities(answers: Sequence[Document]) -> tuple[Sequence[Entity], set[Entity]]:
+        if answers[0].given == "entities":
+            return answers[0].entities, set()
+        named = [{entity: entity.confidence for entity in answer.entities} for answer in answers]
+        shares = shares_of(named)
+        beaten = _beaten(shares, named, lambda entity: (at for span in entity.spans for at in range(*span)))
+        kept = [replace(e, confidence=min(share, 1.0)) for e, share in shares.items() if e not in beaten]
+        return kept, beaten
 
     def concept_relations(
         answers: Sequence[Document], is_unordered: Callable[[str], bool]

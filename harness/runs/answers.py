@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from scorer import ConceptRelation, Document, Entity, Relation
-from scorer.formats.rows import impossible_annotation
+from scorer.formats.rows import impossible_annotation, stored_confidence
 from systems import System
 from systems.base import SystemFailure
 
@@ -72,7 +72,7 @@ def _among_given(answer: Document, document: Document, dropped: list[Relation]) 
 
 def _rebuilt(answer: Document, document: Document) -> Document:
     relations = (
-        Relation(_text(r.label), _number(r.source), _number(r.target), _confidence(r.confidence))
+        Relation(_text(r.label), _number(r.source), _number(r.target), stored_confidence(r.confidence))
         for r in answer.relations
     )
     return replace(
@@ -86,7 +86,7 @@ def _rebuilt(answer: Document, document: Document) -> Document:
 def _entity(entity: Entity) -> Entity:
     spans = tuple([(_number(start), _number(end)) for start, end in entity.spans])
     concepts, parts = _texts(entity.concepts), _texts(entity.parts)
-    confidence = _confidence(entity.confidence)
+    confidence = stored_confidence(entity.confidence)
     return Entity(
         _text(entity.label), spans, confidence, concepts, parts, _text(entity.separator), _text(entity.id)
     )
@@ -96,16 +96,14 @@ def _concept_relation(relation: ConceptRelation) -> ConceptRelation:
     label, source, target = _texts((relation.label, relation.source, relation.target))
     if not (label and source and target):
         raise ValueError(f"{relation!r} needs a label and two concept ids")
-    return ConceptRelation(label, source, target, _text(relation.detail), _confidence(relation.confidence))
+    return ConceptRelation(
+        label, source, target, _text(relation.detail), stored_confidence(relation.confidence)
+    )
 
 
 def _number(value: Any) -> Any:
     """NumPy's and torch's numbers become Python's."""
     return value.item() if hasattr(value, "item") else value
-
-
-def _confidence(value: Any) -> float | None:
-    return None if value is None else round(float(value), 4)
 
 
 def _text(value: object) -> str:

@@ -122,7 +122,12 @@ def _number(written: str) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
+def _constant(written: str) -> float | None:
+    """A row of pandas has NaN for a gap."""
+    return None if written == "NaN" else float(written)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number, parse_constant=_constant)
 
 
 class _Fields:

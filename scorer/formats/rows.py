@@ -1,5 +1,6 @@
 """Annotations as rows: JSON without the text, as records and the cache hold it, and cells for a spreadsheet."""
 
+import math
 import re
 from typing import Any
 
@@ -8,12 +9,17 @@ from scorer.documents import ConceptRelation, Document, Entity, Relation
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
+def stored_confidence(value: float | None) -> float | None:
+    """JSON can hold neither NaN nor infinity, so those count as no confidence."""
+    return round(float(value), 4) if value is not None and math.isfinite(float(value)) else None
+
+
 def annotations_as_json(document: Document, *, with_parts: bool = False) -> dict[str, Any]:
     """The parts of a composite mention are words of the text, so they come only when asked for."""
 
     def with_confidence(item: Entity | Relation | ConceptRelation, **fields: object) -> dict[str, object]:
-        confidence = {} if item.confidence is None else {"confidence": round(float(item.confidence), 4)}
-        return {"label": item.label, **fields, **confidence}
+        confidence = stored_confidence(item.confidence)
+        return {"label": item.label, **fields, **({} if confidence is None else {"confidence": confidence})}
 
     def of_entity(entity: Entity) -> dict[str, object]:
         data = with_confidence(entity, spans=entity.spans)

@@ -1,4 +1,5 @@
 import json
+import math
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 from helpers import file_of, linked, pairs_in, results_of, write
 
 import harness
-from scorer import Document, InputError
+from scorer import Document, Entity, InputError
 from scorer.formats import jsonl, rows
 
 FIRST = linked("Varón.\nÚrea de 41 mg/dl.", ("41 mg/dl", "Úrea"), id="ñ1")
@@ -176,6 +177,18 @@ def test_whole_numbers_may_have_a_point():
         {"id": 7.0, "text": "Urea", "entities": [{"label": "A", "spans": [[0.0, 4.0]]}]}
     ).usable()
     assert (document.id, document.text_of(document.entities[0])) == ("7", "Urea")
+
+
+def test_a_gap_that_pandas_filled_with_nan_is_a_gap():
+    entity = {"label": "A", "spans": [[0, 4]], "confidence": math.nan}
+    (document,) = _read({"id": 7, "text": "Urea", "entities": [entity], "relations": math.nan}).usable()
+    assert (document.entities[0].confidence, document.relations) == (None, ())
+
+
+@pytest.mark.parametrize("confidence", [math.nan, -math.inf])
+def test_a_confidence_that_json_cannot_hold_is_left_out(confidence):
+    (line,) = jsonl.write([Document("7", "Urea", entities=(Entity("A", ((0, 4),), confidence),))])
+    assert json.loads(line)["entities"] == [{"label": "A", "spans": [[0, 4]], "text": "Urea"}]
 
 
 def test_one_json_list_is_refused_once():

@@ -141,6 +141,23 @@ def test_voting(options, kept):
     assert [result for result, _ in pairs_in(voted)] == kept
 
 
+@pytest.mark.parametrize("confidence", [87, -0.2])
+def test_a_vote_by_confidence_refuses_one_that_is_no_probability(confidence):
+    document, entity = Document("7", "dolor"), Entity("Concept", ((0, 5),), confidence)
+    answers = [[document], [document.annotated([entity])], [document]]
+    with pytest.raises(InputError, match=f"member 2 .* a confidence of {confidence}.* set vote=majority"):
+        vote(answers, VoteOptions())
+    assert vote(answers, VoteOptions(vote="majority")) == [document]
+
+
+@pytest.mark.parametrize("confidence", [0.1, 87])
+def test_given_entities_are_not_voted_on(confidence):
+    entity = Entity("Concept", ((0, 5),), confidence)
+    document = Document("7", "dolor", entities=(entity,), given="entities")
+    (voted,) = vote([[document], [document]], VoteOptions())
+    assert repr(voted.entities) == repr((entity,))
+
+
 def test_a_vote_keeps_the_stronger_of_two_readings_but_not_of_one_members_nested_entities():
     document = Document("1", "dolor agudo causa fiebre")
 
